@@ -1,0 +1,61 @@
+//! The registry of diagnostic codes. A code is never renamed or reused.
+
+use super::Severity;
+
+macro_rules! codes {
+    ($($variant:ident $name:literal $severity:ident,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Code {
+            $($variant,)*
+        }
+
+        impl Code {
+            pub const ALL: &[Code] = &[$(Code::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Code::$variant => $name,)*
+                }
+            }
+
+            pub fn severity(self) -> Severity {
+                match self {
+                    $(Code::$variant => Severity::$severity,)*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    YamlSyntax "yaml-syntax" Error,
+    LimitExceeded "limit-exceeded" Error,
+    DuplicateKey "duplicate-key" Error,
+    UnknownKey "unknown-key" Error,
+    MissingKey "missing-key" Error,
+    InvalidValue "invalid-value" Error,
+    InvalidName "invalid-name" Error,
+    DuplicateObject "duplicate-object" Error,
+    UnknownObject "unknown-object" Error,
+    UnknownColumn "unknown-column" Error,
+    UnknownType "unknown-type" Error,
+    MissingPrimaryKey "missing-primary-key" Error,
+    MissingHashKey "missing-hash-key" Error,
+    MissingIncrementalColumn "missing-incremental-column" Error,
+    UnsupportedIncrementalType "unsupported-incremental-type" Error,
+    MissingHistoryColumns "missing-history-columns" Error,
+    OptionNotApplicable "option-not-applicable" Error,
+    MissingProcedure "missing-procedure" Error,
+    SourceNotATransformation "source-not-a-transformation" Error,
+    PackageTypeMismatch "package-type-mismatch" Error,
+    DependencyCycle "dependency-cycle" Error,
+    SqlSyntax "sql-syntax" Error,
+    AmbiguousColumn "ambiguous-column" Error,
+    UnnamedColumn "unnamed-column" Error,
+    ColumnCountMismatch "column-count-mismatch" Error,
+    UnknownColumnType "unknown-column-type" Error,
+    UntranslatableSql "untranslatable-sql" Error,
+    NameCollision "name-collision" Error,
+    DuplicateOperation "duplicate-operation" Warning,
+    BetweenOnValidity "between-on-validity" Warning,
+}

@@ -1,0 +1,70 @@
+//! What is wrong with a project, where, and what to write instead.
+
+mod code;
+mod suggest;
+
+pub use code::Code;
+pub use suggest::closest;
+
+use crate::source::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub code: Code,
+    /// What is wrong: one line in lower case, with no full stop and the user's words in backticks.
+    pub message: String,
+    /// The token at fault.
+    pub span: Span,
+    /// What to write. There is always something to say.
+    pub help: String,
+    /// Other places that explain this one, in any file.
+    pub labels: Vec<Label>,
+    pub fix: Option<Fix>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Label {
+    pub span: Span,
+    pub message: String,
+}
+
+/// A correction that a program can apply: `replacement` takes the place of `span`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fix {
+    pub span: Span,
+    pub replacement: String,
+}
+
+impl Diagnostic {
+    pub fn new(code: Code, span: Span, message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { code, message: message.into(), span, help: help.into(), labels: Vec::new(), fix: None }
+    }
+
+    pub fn label(mut self, span: Span, message: impl Into<String>) -> Self {
+        self.labels.push(Label { span, message: message.into() });
+        self
+    }
+
+    pub fn fix(mut self, span: Span, replacement: impl Into<String>) -> Self {
+        self.fix = Some(Fix { span, replacement: replacement.into() });
+        self
+    }
+
+    /// Makes a likely spelling, if there is one, the help and the fix.
+    pub fn did_you_mean(mut self, meant: Option<impl Into<String>>) -> Self {
+        let Some(meant) = meant.map(Into::into) else { return self };
+        self.help = format!("did you mean `{meant}`?");
+        let span = self.span;
+        self.fix(span, meant)
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.code.severity() == Severity::Error
+    }
+}

@@ -1,0 +1,8 @@
+//! A warehouse compiler: YAML definitions to deployable SQL for SQL Server, PostgreSQL and DuckDB.
+
+mod diagnostic;
+mod emit;
+mod model;
+mod query;
+mod source;
+mod spec;

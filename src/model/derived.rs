@@ -1,0 +1,92 @@
+//! The names that dwhc makes up. They are whole here; [`Naming::shorten`](super::Naming::shorten) fits them to a target.
+
+use super::{Index, Kind, Name, Object, ObjectName, Package, PersistingType};
+use crate::spec::Replacement;
+
+/// The procedure that runs every package.
+pub const RUN_ALL: &str = "RUN_ALL";
+/// The table with one row for each run of an operation.
+pub const LOAD_LOG: &str = "LOAD_LOG";
+/// The table with one row for each object that the scripts created.
+pub const OBJECTS: &str = "OBJECTS";
+
+impl Package {
+    pub fn procedure(&self) -> Name {
+        Name::new(&format!("RUN_{}", self.name))
+    }
+}
+
+impl Object {
+    /// The procedure that loads it, if it is the target of an operation.
+    pub fn procedure(&self) -> Option<Name> {
+        let prefix = match self.kind {
+            Kind::Historization(_) => "HIST",
+            Kind::Persisting(_) => "PERSIST",
+            Kind::Table(_) | Kind::Transformation(_) => return None,
+        };
+        Some(Name::new(&format!("{prefix}_{}_{}", self.name.schema, self.name.name)))
+    }
+
+    /// Everything that its operation may create beside it, in its own schema.
+    pub fn companions(&self) -> Vec<ObjectName> {
+        let table = &self.name;
+        let mut names = match &self.kind {
+            Kind::Historization(_) => {
+                vec![table.primary_key(), table.current_index(), table.closed_index(), table.sequence()]
+            }
+            Kind::Persisting(persisting) => match persisting.how {
+                PersistingType::Full(Replacement::Renaming) => vec![table.primary_key(), table.twin()],
+                PersistingType::Full(Replacement::PartitionSwitching) => {
+                    vec![table.primary_key(), table.twin(), table.partition()]
+                }
+                PersistingType::Incremental { .. } => vec![table.primary_key(), table.watermark_index()],
+                _ => vec![table.primary_key()],
+            },
+            Kind::Table(_) | Kind::Transformation(_) => Vec::new(),
+        };
+        let indexes = self.operation().map_or(&[][..], |operation| &operation.indexes);
+        names.extend(indexes.iter().map(|index| table.index(index)));
+        names
+    }
+}
+
+impl ObjectName {
+    pub fn primary_key(&self) -> ObjectName {
+        self.sibling(&format!("PK_{}", self.name))
+    }
+
+    /// The index on the key of a history's current versions.
+    pub fn current_index(&self) -> ObjectName {
+        self.sibling(&format!("UX_{}__current", self.name))
+    }
+
+    /// The index on the key of a history's closed versions.
+    pub fn closed_index(&self) -> ObjectName {
+        self.sibling(&format!("IX_{}__closed", self.name))
+    }
+
+    /// The index that finds the greatest value of an incremental column.
+    pub fn watermark_index(&self) -> ObjectName {
+        self.sibling(&format!("IX_{}__watermark", self.name))
+    }
+
+    pub fn index(&self, index: &Index) -> ObjectName {
+        let columns: Vec<_> = index.columns.iter().map(Name::as_str).collect();
+        self.sibling(&format!("{}_{}_{}", if index.unique { "UX" } else { "IX" }, self.name, columns.join("_")))
+    }
+
+    /// The source of a history's surrogate keys.
+    pub fn sequence(&self) -> ObjectName {
+        self.sibling(&format!("SQ_{}", self.name))
+    }
+
+    /// The copy that a full load fills before it swaps.
+    pub fn twin(&self) -> ObjectName {
+        self.sibling(&format!("{}__twin", self.name))
+    }
+
+    /// The only partition of a table that is loaded by partition switching.
+    pub fn partition(&self) -> ObjectName {
+        self.sibling(&format!("{}__rows", self.name))
+    }
+}

@@ -1,0 +1,99 @@
+//! The database engines, and how each of them spells a name.
+
+use std::fmt;
+
+use sha2::{Digest, Sha256};
+
+use super::{Name, ObjectName};
+use crate::spec::{Engine, IdentifierCase};
+
+impl Engine {
+    pub const ALL: [Engine; 3] = [Engine::SqlServer, Engine::Postgres, Engine::DuckDb];
+
+    /// Its name in definitions, flags and folders.
+    pub fn key(self) -> &'static str {
+        match self {
+            Engine::SqlServer => "sqlserver",
+            Engine::Postgres => "postgres",
+            Engine::DuckDb => "duckdb",
+        }
+    }
+
+    pub fn default_schema(self) -> &'static str {
+        match self {
+            Engine::SqlServer => "dbo",
+            Engine::Postgres => "public",
+            Engine::DuckDb => "main",
+        }
+    }
+
+    /// The length of the longest name, and the unit that it is counted in.
+    pub fn name_limit(self) -> Option<(usize, &'static str)> {
+        match self {
+            Engine::SqlServer => Some((128, "characters")),
+            Engine::Postgres => Some((63, "bytes")),
+            Engine::DuckDb => None,
+        }
+    }
+}
+
+/// Its name in a sentence.
+impl fmt::Display for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Engine::SqlServer => "SQL Server",
+            Engine::Postgres => "PostgreSQL",
+            Engine::DuckDb => "DuckDB",
+        })
+    }
+}
+
+/// How one project's names are written for one engine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Naming {
+    pub engine: Engine,
+    pub case: IdentifierCase,
+}
+
+impl Naming {
+    /// The name as the engine's catalog holds it.
+    pub fn stored(self, name: &Name) -> &str {
+        match (self.engine, self.case) {
+            (Engine::Postgres, IdentifierCase::Lower) => name.lowercase(),
+            _ => name.as_str(),
+        }
+    }
+
+    /// Always quoted, so that no list of reserved words can fall behind an engine.
+    pub fn quote(self, name: &Name) -> String {
+        let text = self.stored(name);
+        match self.engine {
+            Engine::SqlServer => format!("[{}]", text.replace(']', "]]")),
+            Engine::Postgres | Engine::DuckDb => format!("\"{}\"", text.replace('"', "\"\"")),
+        }
+    }
+
+    pub fn quote_object(self, object: &ObjectName) -> String {
+        format!("{}.{}", self.quote(&object.schema), self.quote(&object.name))
+    }
+
+    pub fn fits(self, name: &Name) -> bool {
+        let length = match self.engine {
+            Engine::SqlServer => name.as_str().encode_utf16().count(),
+            Engine::Postgres | Engine::DuckDb => self.stored(name).len(),
+        };
+        self.engine.name_limit().is_none_or(|(limit, _)| length <= limit)
+    }
+
+    /// A name that dwhc made up, cut to fit. The hash of the whole keeps apart names that differ only at the end.
+    pub fn shorten(self, name: &Name) -> Name {
+        if self.fits(name) {
+            return name.clone();
+        }
+        let digest = Sha256::digest(name.lowercase());
+        let hash: String = digest[..4].iter().map(|byte| format!("{byte:02x}")).collect();
+        let text = name.as_str();
+        let cuts = text.char_indices().rev().map(|(end, _)| Name::new(&format!("{}_{hash}", &text[..end])));
+        cuts.into_iter().find(|cut| self.fits(cut)).unwrap_or_else(|| Name::new(&hash))
+    }
+}

@@ -1,0 +1,182 @@
+//! The resolved warehouse: names, types and objects in dependency order. Data only.
+//!
+//! Every name in it is spelled as its definition spells it. In a warehouse that was analysed without errors, every
+//! name resolves and every stored column has a type.
+
+pub mod derived;
+mod engine;
+mod name;
+mod operation;
+pub mod types;
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+
+pub use engine::Naming;
+pub use name::{ColumnName, Name, ObjectName};
+pub use operation::{Historization, HistoryColumns, Index, Operation, Persisting, PersistingType, Role};
+pub use types::Type;
+
+use crate::source::Span;
+use crate::spec::{Engine, IdentifierCase, PackageType};
+
+#[derive(Clone, Debug)]
+pub struct Warehouse {
+    pub name: String,
+    pub dialect: Engine,
+    /// The engines that it was analysed for; each SQL text exists for every one of them.
+    pub targets: Vec<Engine>,
+    pub procedure_schema: Name,
+    pub identifier_case: IdentifierCase,
+    /// Each after its inputs, and otherwise by name, so that the order owes nothing to the layout of the files.
+    pub objects: IndexMap<ObjectName, Object>,
+    /// Each after those that it reads from, and otherwise by name.
+    pub packages: Vec<Package>,
+}
+
+impl Warehouse {
+    pub fn naming(&self, engine: Engine) -> Naming {
+        Naming { engine, case: self.identifier_case }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Package {
+    pub name: Name,
+    /// Its declaration, or else its first mention.
+    pub span: Span,
+    pub kind: PackageType,
+    pub description: Option<String>,
+    /// The targets of its operations, in the order in which they run.
+    pub operations: Vec<ObjectName>,
+}
+
+/// A table or a view.
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub name: ObjectName,
+    /// Its name, where it is defined.
+    pub span: Span,
+    pub description: Option<String>,
+    pub columns: Vec<Column>,
+    /// What identifies a row; empty if nothing does. For a history it is the surrogate key.
+    pub primary_key: Vec<Name>,
+    pub hash_key: Option<Name>,
+    /// The objects that it reads directly, by name and without repeats.
+    pub inputs: Vec<ObjectName>,
+    pub kind: Kind,
+}
+
+impl Object {
+    pub fn column(&self, name: &Name) -> Option<&Column> {
+        self.columns.iter().find(|column| column.name == *name)
+    }
+
+    /// The columns that SQL can read: all but a table's hashes, which it does not store.
+    pub fn readable_columns(&self) -> impl Iterator<Item = &Column> {
+        let is_table = matches!(self.kind, Kind::Table(_));
+        self.columns.iter().filter(move |column| !is_table || column.hash_of.is_empty())
+    }
+
+    pub fn operation(&self) -> Option<&Operation> {
+        match &self.kind {
+            Kind::Historization(historization) => Some(&historization.operation),
+            Kind::Persisting(persisting) => Some(&persisting.operation),
+            Kind::Table(_) | Kind::Transformation(_) => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    Table(Table),
+    Transformation(Transformation),
+    Historization(Historization),
+    Persisting(Persisting),
+}
+
+impl Kind {
+    pub fn noun(&self) -> &'static str {
+        match self {
+            Kind::Table(_) => "table",
+            Kind::Transformation(_) => "transformation",
+            Kind::Historization(_) => "historization",
+            Kind::Persisting(_) => "persisting",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Table {
+    /// Something else creates it.
+    pub external: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Transformation {
+    pub sql: BTreeMap<Engine, Select>,
+    /// The columns whose type is set by casting what the SQL gives.
+    pub casts: Vec<Name>,
+}
+
+/// A query, ready for one target. It has no closing semicolon, but may end in a line comment.
+///
+/// It is in two parts because SQL Server cannot nest a `WITH` clause in the query that adds casts and hashes.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Select {
+    /// The leading `WITH` clause and the space after it, or nothing.
+    pub with: String,
+    pub body: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Column {
+    pub name: Name,
+    /// Where it gets its name: its declaration, its item in a select list, or else its source's.
+    pub span: Span,
+    pub ty: Type,
+    /// False where the table enforces NOT NULL.
+    pub nullable: bool,
+    pub description: Option<String>,
+    /// The columns of the same object that dwhc hashes into this one; empty for any other column.
+    pub hash_of: Vec<Name>,
+    pub origin: Origin,
+}
+
+/// Where a column's values come from.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Origin {
+    /// They start here: a table's column, a history column, a constant.
+    #[default]
+    Own,
+    /// One input column, unchanged.
+    Copied(ColumnName),
+    /// An expression over these input columns.
+    Computed(Vec<ColumnName>),
+}
+
+impl Origin {
+    pub fn columns(&self) -> &[ColumnName] {
+        match self {
+            Origin::Own => &[],
+            Origin::Copied(column) => std::slice::from_ref(column),
+            Origin::Computed(columns) => columns,
+        }
+    }
+}
+
+/// What a name in a file stands for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Symbol {
+    Object(ObjectName),
+    Column(ColumnName),
+    Package(Name),
+}
+
+/// One use of a symbol, in YAML or in SQL.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reference {
+    pub span: Span,
+    pub symbol: Symbol,
+}

@@ -1,0 +1,88 @@
+//! The closed sets of values that a definition chooses from.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// A database engine, and the dialect of SQL that it speaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Engine {
+    /// SQL Server 2019 or later, and Azure SQL.
+    SqlServer,
+    /// PostgreSQL 15 or later.
+    Postgres,
+    /// DuckDB 1.4 or later.
+    DuckDb,
+}
+
+/// The letter case of names on PostgreSQL. The other targets always keep it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum IdentifierCase {
+    /// Lower case, so that SQL finds the names without quotes.
+    #[default]
+    Lower,
+    /// As the definitions spell them; SQL must then quote them.
+    Preserve,
+}
+
+/// What a change of a column's value does to the history.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Scd {
+    /// Ignore the change: the value that was stored first stays.
+    #[serde(rename = "0")]
+    Keep,
+    /// Overwrite the value in the current version.
+    #[serde(rename = "1")]
+    Overwrite,
+    /// End the current version and start a new one.
+    #[default]
+    #[serde(rename = "2")]
+    Version,
+}
+
+/// What happens to a key that the source no longer holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum MissingRecords {
+    /// Its current version ends. For a source that delivers every record each time.
+    #[default]
+    Close,
+    /// Nothing. For a source that delivers only what changed.
+    DoNotClose,
+}
+
+/// What a load does when its source has no rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EmptySource {
+    /// Fail, and stop the package.
+    StopWithError,
+    /// Write nothing, log the run as skipped, and let the package go on.
+    StopWithoutError,
+    /// Load as usual: every key counts as missing.
+    Continue,
+}
+
+/// How a full load replaces the old rows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Replacement {
+    /// Empty the table and refill it. Readers wait for the whole load.
+    #[default]
+    Truncate,
+    /// Fill a twin and switch its rows in. Readers wait only for the switch.
+    PartitionSwitching,
+    /// Fill a twin, drop the table and give the twin its name. Readers wait only for the swap.
+    Renaming,
+}
+
+/// The one kind of operation that a package holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum PackageType {
+    /// Historizations.
+    Historization,
+    /// Persistings.
+    Persisting,
+}
