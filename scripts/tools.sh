@@ -1,0 +1,85 @@
+# Finds or installs what the other scripts need. They source it from the repository's root.
+# shellcheck shell=bash
+
+TOOLS=target/tools
+DUCKDB_VERSION=1.5.6
+MSSQL_CLI_VERSION=1.0.0
+MSSQL_CLI_SHA256=edb3850ab8ffa077c64270f27263f6377fdb5bd5bb5c5b4990c5fb08f49627b6
+
+fail() {
+    echo "error: $*" >&2
+    exit 1
+}
+
+have() {
+    command -v "$1" >/dev/null
+}
+
+install_debian_packages() {
+    local as_root=()
+    have apt-get || fail "there is no apt-get here. Install this system's equivalent of these Debian packages: $*"
+    if [ "$(id -u)" != 0 ]; then
+        { have sudo && sudo true; } || fail "installing needs root. Have root run: apt-get install $*"
+        as_root=(sudo)
+    fi
+    echo "Installing $*" >&2
+    "${as_root[@]}" apt-get update -qq || echo "warning: apt-get update failed; trying the lists that it has" >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@" >/dev/null ||
+        fail "apt-get could not install $*"
+}
+
+need_rust() {
+    have cargo || fail "cargo is not on the PATH. Install Rust: https://rustup.rs"
+    have cc || install_debian_packages gcc libc6-dev
+}
+
+need_system_packages() {
+    local missing=()
+    have initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
+    { have mono && have mcs; } || missing+=(mono-devel)
+    have unzip || missing+=(unzip)
+    python3 -m pip --version >/dev/null 2>&1 || missing+=(python3-pip)
+    [ ${#missing[@]} = 0 ] || install_debian_packages "${missing[@]}"
+}
+
+# Downloads one wheel into an empty folder, without installing it. Further arguments go to pip.
+download_wheel() {
+    local requirement=$1 folder=$2
+    shift 2
+    echo "Downloading $requirement" >&2
+    rm -rf "$folder"
+    python3 -m pip download --quiet --disable-pip-version-check --no-deps --only-binary :all: \
+        --dest "$folder" "$@" "$requirement" || fail "pip could not download $requirement"
+}
+
+need_duckdb() {
+    if [ -n "${DWHC_DUCKDB:-}" ]; then
+        have "$DWHC_DUCKDB" || fail "DWHC_DUCKDB names $DWHC_DUCKDB, which is not a program"
+    elif [[ $("$TOOLS/duckdb" --version 2>/dev/null) != "v$DUCKDB_VERSION "* ]]; then
+        download_wheel "duckdb-cli==$DUCKDB_VERSION" "$TOOLS/download"
+        unzip -qj "$TOOLS"/download/*.whl duckdb_cli/duckdb -d "$TOOLS/download"
+        chmod +x "$TOOLS/download/duckdb"
+        mv "$TOOLS/download/duckdb" "$TOOLS/duckdb"
+        rm -r "$TOOLS/download"
+    fi
+}
+
+# Microsoft's T-SQL parser and model validator. They are .NET assemblies, so one platform's wheel serves all.
+need_dacfx() {
+    [ -d "$TOOLS/dacfx" ] && return
+    local assembly members=() checksum
+    download_wheel "mssql-cli==$MSSQL_CLI_VERSION" "$TOOLS/download" --platform manylinux1_x86_64
+    checksum=$(python3 -c 'import hashlib, sys; print(hashlib.sha256(sys.stdin.buffer.read()).hexdigest())' \
+        <"$TOOLS"/download/*.whl)
+    [ "$checksum" = "$MSSQL_CLI_SHA256" ] || fail "the mssql-cli wheel has an unexpected SHA-256: $checksum"
+    for assembly in \
+        Microsoft.Build Microsoft.Build.Framework Microsoft.Data.Tools.Schema.Sql Microsoft.Data.Tools.Utilities \
+        Microsoft.SqlServer.Dac Microsoft.SqlServer.Dac.Extensions Microsoft.SqlServer.TransactSql.ScriptDom \
+        Microsoft.SqlServer.Types System.Data.SqlClient System.Drawing.Common System.IO.Packaging \
+        System.Security.Permissions; do
+        members+=("mssqlcli/mssqltoolsservice/bin/$assembly.dll")
+    done
+    unzip -qj "$TOOLS"/download/*.whl "${members[@]}" -d "$TOOLS/download/dacfx"
+    mv "$TOOLS/download/dacfx" "$TOOLS/dacfx"
+    rm -r "$TOOLS/download"
+}

@@ -1,0 +1,215 @@
+// Checks T-SQL with Microsoft's ScriptDom (syntax) and DacFx (names).
+//
+// A request is a line, "Syntax <length>" or "Model <length>", and a script of that many UTF-16 units.
+// Its answer is the number of problems, and a line for each.
+
+using System;
+using System.Collections.Generic;
+using System.IO;
+using System.Linq;
+using System.Text;
+using Microsoft.SqlServer.Dac.Model;
+using Microsoft.SqlServer.TransactSql.ScriptDom;
+
+static class Program
+{
+    static void Main()
+    {
+        var utf8 = new UTF8Encoding(false);
+        var input = new StreamReader(Console.OpenStandardInput(), utf8);
+        var output = new StreamWriter(Console.OpenStandardOutput(), utf8);
+        for (string header; (header = input.ReadLine()) != null; output.Flush())
+        {
+            var words = header.Split(' ');
+            var text = new char[int.Parse(words[1])];
+            input.ReadBlock(text, 0, text.Length);
+
+            var problems = new List<string>();
+            var script = Parse(new string(text), problems);
+            if (words[0] == "Model" && problems.Count == 0)
+            {
+                var declarations = new Declarations(script, problems);
+                if (problems.Count == 0) problems.AddRange(Validate(declarations.ToString()).Distinct());
+            }
+            output.WriteLine(problems.Count);
+            foreach (var problem in problems) output.WriteLine(problem.Replace('\r', ' ').Replace('\n', ' '));
+        }
+    }
+
+    public static TSqlScript Parse(string text, List<string> problems)
+    {
+        IList<ParseError> errors;
+        var script = (TSqlScript)new TSql150Parser(true).Parse(new StringReader(text), out errors);
+        var lines = text.Split('\n');
+        problems.AddRange(errors.Select(e => $"line {e.Line}: {e.Message} In: {lines.ElementAtOrDefault(e.Line - 1)}"));
+        return script;
+    }
+
+    static List<string> Validate(string declarations)
+    {
+        // Case-sensitive, as a user's database may be.
+        var options = new TSqlModelOptions { Collation = "Latin1_General_100_CS_AS" };
+        using (var model = new TSqlModel(SqlServerVersion.Sql150, options))
+        {
+            try
+            {
+                model.AddObjects(declarations);
+                return model.Validate().Select(found => found.Message).Where(m => !IsAboutSystemObject(m)).ToList();
+            }
+            catch (DacModelException refusal)
+            {
+                return new List<string> { refusal.Message };
+            }
+        }
+    }
+
+    // The model has no description of the master database.
+    static bool IsAboutSystemObject(string message)
+    {
+        int reference = message.IndexOf("unresolved reference", StringComparison.Ordinal);
+        return reference >= 0 && message.IndexOf("[sys].", reference, StringComparison.Ordinal) >= 0;
+    }
+}
+
+// DacFx models only batches of one plain CREATE. This rewrites a deployment script as such batches: what a batch
+// creates, however deep, is declared on its own, and the rest of a batch that is no view or procedure becomes one.
+class Declarations
+{
+    readonly List<string> batches = new List<string>();
+    readonly HashSet<string> declared = new HashSet<string>();
+    readonly Dictionary<string, List<string>> columnsOf = new Dictionary<string, List<string>>();
+    readonly List<string> problems;
+
+    public Declarations(TSqlScript script, List<string> problems)
+    {
+        this.problems = problems;
+        Add(script);
+    }
+
+    public override string ToString() => string.Join("\nGO\n", batches);
+
+    void Add(TSqlScript script)
+    {
+        var tokens = script.ScriptTokenStream.Select(token => token.Text ?? "").ToArray();
+        foreach (var batch in script.Batches.Where(batch => batch.Statements.Count > 0))
+        {
+            var first = batch.Statements[0];
+            if (first is CreateSchemaStatement)
+                Declare(((CreateSchemaStatement)first).Name.Value, Text(tokens, batch));
+            else if (first is ViewStatementBody || first is ProcedureStatementBodyBase)
+                AddModule(tokens, batch);
+            else
+            {
+                Hoist(tokens, batch, indexes: true);
+                batches.Add($"CREATE PROCEDURE [dbo].[batch {batches.Count}] AS\n{Text(tokens, batch)}");
+            }
+        }
+    }
+
+    void AddModule(string[] tokens, TSqlBatch batch)
+    {
+        var module = batch.Statements[0];
+        if (module.GetType().Name.StartsWith("CreateOrAlter", StringComparison.Ordinal))
+            for (int i = module.FirstTokenIndex; module.ScriptTokenStream[i].TokenType != TSqlTokenType.Alter; i++)
+                tokens[i + 1] = " ";
+        Hoist(tokens, batch, indexes: false);
+        batches.Add(Text(tokens, batch));
+    }
+
+    // A procedure's indexes stay in it: they come and go, so two may have one name.
+    void Hoist(string[] tokens, TSqlBatch batch, bool indexes)
+    {
+        var parts = new Parts();
+        batch.Accept(parts);
+
+        // DacFx checks no columns of temporary tables, so each becomes a permanent one that only its batch knows.
+        string prefix = $"batch {batches.Count} ";
+        foreach (var name in parts.All<Identifier>().Where(name => name.Value.StartsWith("#", StringComparison.Ordinal)))
+            tokens[name.FirstTokenIndex] = Quote(name.Value = prefix + name.Value);
+
+        foreach (var statement in parts.All<TSqlStatement>())
+        {
+            var table = statement as CreateTableStatement;
+            var index = statement as CreateIndexStatement;
+            var sequence = statement as CreateSequenceStatement;
+            var select = statement as SelectStatement;
+            if (table != null)
+            {
+                var columns = table.Definition.ColumnDefinitions.Select(column => column.ColumnIdentifier.Value);
+                columnsOf[Quote(table.SchemaObjectName)] = columns.ToList();
+                Declare(Quote(table.SchemaObjectName), Cut(tokens, table));
+            }
+            else if (index != null && indexes) Declare(Quote(index.OnName) + index.Name.Value, Cut(tokens, index));
+            else if (sequence != null) Declare(Quote(sequence.Name), Cut(tokens, sequence));
+            else if (select?.Into != null) HoistSelectInto(tokens, select);
+        }
+
+        foreach (var dynamic in parts.All<ExecutableStringList>().Where(list => list.Strings.All(s => s is Literal)))
+        {
+            var script = Program.Parse(string.Concat(dynamic.Strings.Select(s => ((Literal)s).Value)), problems);
+            if (problems.Count == 0) Add(script);
+        }
+    }
+
+    // The model checks no types, so the columns' names are enough.
+    void HoistSelectInto(string[] tokens, SelectStatement select)
+    {
+        var query = select.QueryExpression;
+        while (query is BinaryQueryExpression) query = ((BinaryQueryExpression)query).FirstQueryExpression;
+        var specification = (QuerySpecification)query;
+        var columns = specification.SelectElements.SelectMany(element => Names(element, specification)).ToList();
+        string table = Quote(select.Into);
+        columnsOf[table] = columns;
+        Declare(table, $"CREATE TABLE {table} ({string.Join(", ", columns.Select(name => Quote(name) + " int"))})");
+
+        int into = select.Into.FirstTokenIndex;
+        while (select.ScriptTokenStream[into].TokenType != TSqlTokenType.Into) into--;
+        for (int i = into; i <= select.Into.LastTokenIndex; i++) tokens[i] = "";
+    }
+
+    IEnumerable<string> Names(SelectElement element, QuerySpecification query)
+    {
+        var scalar = element as SelectScalarExpression;
+        var column = scalar?.Expression as ColumnReferenceExpression;
+        string name = scalar?.ColumnName?.Value ?? column?.MultiPartIdentifier.Identifiers.Last().Value;
+        if (name != null) return new[] { name };
+
+        var source = query.FromClause?.TableReferences[0] as NamedTableReference;
+        if (element is SelectStarExpression && source != null && columnsOf.ContainsKey(Quote(source.SchemaObject)))
+            return columnsOf[Quote(source.SchemaObject)];
+        problems.Add($"line {element.StartLine}: SELECT INTO has a column whose name cannot be told");
+        return new string[0];
+    }
+
+    // A script may create one thing in several places, each under a condition.
+    void Declare(string name, string statement)
+    {
+        if (declared.Add(name)) batches.Add(statement);
+    }
+
+    // Leaves a statement behind, since an IF needs one.
+    static string Cut(string[] tokens, TSqlStatement statement)
+    {
+        string text = Text(tokens, statement);
+        for (int i = statement.FirstTokenIndex; i <= statement.LastTokenIndex; i++) tokens[i] = "";
+        tokens[statement.FirstTokenIndex] = "PRINT 0;";
+        return text;
+    }
+
+    static string Text(string[] tokens, TSqlFragment part) =>
+        string.Join("", tokens, part.FirstTokenIndex, part.LastTokenIndex - part.FirstTokenIndex + 1);
+
+    static string Quote(string name) => Identifier.EncodeIdentifier(name);
+
+    static string Quote(SchemaObjectName name) => string.Join(".", name.Identifiers.Select(part => Quote(part.Value)));
+}
+
+// Every node of a syntax tree, once, in the order of the text.
+class Parts : TSqlFragmentVisitor
+{
+    readonly HashSet<TSqlFragment> found = new HashSet<TSqlFragment>();
+
+    public override void Visit(TSqlFragment part) => found.Add(part);
+
+    public List<T> All<T>() where T : TSqlFragment => found.OfType<T>().OrderBy(part => part.FirstTokenIndex).ToList();
+}

@@ -1,0 +1,51 @@
+//! Drives the `dwhc` program and runs what it builds on real databases, as a user would.
+
+mod database;
+mod duckdb;
+mod postgres;
+mod project;
+mod tools;
+pub mod tsql;
+mod warehouse;
+
+pub use database::{Database, Engine, Outcome};
+pub use project::Project;
+pub use warehouse::{Warehouse, day};
+
+/// Makes two tests, `scenario::postgres` and `scenario::duckdb`, of each `fn scenario(w: &mut Warehouse)`.
+macro_rules! on_each_engine {
+    ($($scenario:ident),+ $(,)?) => {$(
+        mod $scenario {
+            use $crate::support::{Engine, Warehouse};
+
+            #[test]
+            fn postgres() {
+                super::$scenario(&mut Warehouse::new(Engine::Postgres));
+            }
+
+            #[test]
+            fn duckdb() {
+                super::$scenario(&mut Warehouse::new(Engine::DuckDb));
+            }
+        }
+    )+};
+}
+pub(crate) use on_each_engine;
+
+/// Compares rows in any order.
+#[track_caller]
+pub fn assert_rows(mut actual: Vec<String>, expected: &[impl AsRef<str>]) {
+    let mut expected: Vec<_> = expected.iter().map(AsRef::as_ref).collect();
+    actual.sort();
+    expected.sort();
+    assert!(actual == expected, "expected the rows {expected:#?}\nbut found {actual:#?}");
+}
+
+/// Expects a failure whose message holds each of the words. Case is ignored, since PostgreSQL folds names.
+#[track_caller]
+pub fn assert_refused(outcome: Outcome, words: &[&str]) {
+    let Err(message) = outcome else { panic!("it succeeded, but should have failed with {words:?}") };
+    for word in words {
+        assert!(message.to_lowercase().contains(&word.to_lowercase()), "{word:?} is not in the message: {message}");
+    }
+}

@@ -1,0 +1,79 @@
+//! A project in a temporary folder.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use tempfile::TempDir;
+
+pub struct Project {
+    root: TempDir,
+}
+
+impl Project {
+    /// `settings` is `dwhc.yaml` without its `name`.
+    pub fn new(settings: &str, definitions: &str) -> Self {
+        let project = Self::empty();
+        project.write("dwhc.yaml", &format!("name: test\n{}", dedent(settings)));
+        project.write("definitions/warehouse.yaml", &dedent(definitions));
+        project
+    }
+
+    /// A copy, so that a test leaves the repository as it is.
+    pub fn copy_of(folder: &Path) -> Self {
+        let project = Self::empty();
+        for file in files_under(folder) {
+            project.write(file.strip_prefix(folder).unwrap(), &fs::read_to_string(&file).unwrap());
+        }
+        project
+    }
+
+    fn empty() -> Self {
+        Self { root: TempDir::with_prefix("dwhc project ").unwrap() }
+    }
+
+    pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
+        self.root.path().join(relative)
+    }
+
+    pub fn write(&self, relative: impl AsRef<Path>, text: &str) {
+        let path = self.path(relative);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    #[track_caller]
+    pub fn read(&self, relative: &str) -> String {
+        fs::read_to_string(self.path(relative)).unwrap_or_else(|error| panic!("{relative}: {error}"))
+    }
+
+    /// Runs the program in the project's folder.
+    pub fn dwhc(&self, arguments: &[&str]) -> Output {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_dwhc"));
+        command.args(arguments).current_dir(&self.root).env("NO_COLOR", "1").env_remove("DWHC_DATABASE");
+        command.output().unwrap()
+    }
+
+    /// Builds every target, and has Microsoft's tools check the scripts for SQL Server if it is one.
+    #[track_caller]
+    pub fn build(&self) {
+        let output = self.dwhc(&["build"]);
+        assert!(output.status.success(), "the build failed:\n{}", String::from_utf8_lossy(&output.stderr));
+        let built = self.path("build/sqlserver");
+        if built.exists() {
+            super::tsql::assert_valid(&built);
+        }
+    }
+}
+
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+}
+
+/// Lets a test indent its YAML with the code around it.
+fn dedent(text: &str) -> String {
+    let indent = |line: &str| line.len() - line.trim_start_matches(' ').len();
+    let margin = text.lines().filter(|line| !line.trim().is_empty()).map(indent).min().unwrap_or(0);
+    text.lines().flat_map(|line| [line.get(margin..).unwrap_or(""), "\n"]).collect()
+}

@@ -1,0 +1,117 @@
+//! A project and the database that it is deployed to.
+
+use super::duckdb::DuckDb;
+use super::postgres::Postgres;
+use super::{Database, Engine, Outcome, Project};
+
+pub struct Warehouse {
+    pub engine: Engine,
+    pub db: Box<dyn Database>,
+    pub project: Project,
+}
+
+/// Scenarios count time in days of March 2024.
+pub fn day(number: u32) -> String {
+    format!("2024-03-{number:02} 00:00:00")
+}
+
+impl Warehouse {
+    /// An empty database.
+    pub fn new(engine: Engine) -> Self {
+        let db: Box<dyn Database> = match engine {
+            Engine::Postgres => Box::new(Postgres::create()),
+            Engine::DuckDb => Box::new(DuckDb::create()),
+        };
+        Self { engine, db, project: Project::new("", "") }
+    }
+
+    /// Builds definitions in the SQL Server dialect for every target.
+    #[track_caller]
+    pub fn build(&mut self, definitions: &str) {
+        self.project = Project::new("dialect: sqlserver\ntargets: [sqlserver, postgres, duckdb]", definitions);
+        self.project.build();
+    }
+
+    /// Builds as [`Self::build`] does, and deploys.
+    #[track_caller]
+    pub fn deploy(&mut self, definitions: &str) {
+        self.build(definitions);
+        self.apply();
+    }
+
+    /// Builds and deploys a project with settings of its own.
+    #[track_caller]
+    pub fn deploy_project(&mut self, project: Project) {
+        self.project = project;
+        self.project.build();
+        self.apply();
+    }
+
+    #[track_caller]
+    fn apply(&mut self) {
+        let script = self.script("deploy.sql");
+        self.db.execute(&script);
+    }
+
+    /// The text of a file in this engine's build folder.
+    #[track_caller]
+    pub fn script(&self, file: &str) -> String {
+        self.project.read(&format!("build/{}/{file}", self.engine.name()))
+    }
+
+    /// Runs a file in this engine's build folder through `psql` or `duckdb`.
+    pub fn run_client(&mut self, file: &str) -> Outcome {
+        self.db.run_client(&self.project.path(format!("build/{}/{file}", self.engine.name())))
+    }
+
+    /// Runs every package with this load time.
+    pub fn run_at(&mut self, load_time: &str) -> Outcome {
+        self.db.try_execute(&match self.engine {
+            Engine::Postgres => format!("CALL cfg.run_all(load_time => '{load_time}')"),
+            Engine::DuckDb => {
+                let script = self.script("run.sql");
+                format!("SET VARIABLE load_time = TIMESTAMP '{load_time}';\n{script}\nRESET VARIABLE load_time;")
+            }
+        })
+    }
+
+    /// Replaces a table's rows with those of a VALUES list, which may be empty.
+    #[track_caller]
+    pub fn fill(&mut self, table: &str, values: &str) {
+        let insert = if values.is_empty() { String::new() } else { format!("INSERT INTO {table} VALUES {values};") };
+        self.db.execute(&format!("DELETE FROM {table}; {insert}"));
+    }
+
+    /// Fills `IMP.Part`, the source in most scenarios, and runs every package on that [`day`].
+    #[track_caller]
+    pub fn try_load(&mut self, on_day: u32, values: &str) -> Outcome {
+        self.fill("IMP.Part", values);
+        self.run_at(&day(on_day))
+    }
+
+    #[track_caller]
+    pub fn load(&mut self, on_day: u32, values: &str) {
+        if let Err(message) = self.try_load(on_day, values) {
+            panic!("the load of day {on_day} failed: {message}");
+        }
+    }
+
+    /// Sorted, with each [`day`] as `day 3` and the end of time as `open`.
+    #[track_caller]
+    pub fn rows(&mut self, table: &str, columns: &str) -> Vec<String> {
+        let shorten = |row: String| {
+            let row = row.replace("9999-12-31 00:00:00", "open");
+            (1..=31).fold(row, |row, number| row.replace(&day(number), &format!("day {number}")))
+        };
+        let mut rows: Vec<_> =
+            self.db.query(&format!("SELECT {columns} FROM {table}")).into_iter().map(shorten).collect();
+        rows.sort();
+        rows
+    }
+
+    /// [`Self::rows`] of `STG.Part`, each ending in its version's start and end.
+    #[track_caller]
+    pub fn history(&mut self, columns: &str) -> Vec<String> {
+        self.rows("STG.Part", &format!("{columns}, DAT_VON_HIST, DAT_BIS_HIST"))
+    }
+}
