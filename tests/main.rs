@@ -1,4 +1,5 @@
 //! The one integration-test binary.
 
+mod loads;
 mod support;
 mod tsql_checker;

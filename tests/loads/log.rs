@@ -1,0 +1,63 @@
+//! What each run writes to the load log.
+
+use super::{INCREMENTAL, MERGE, RENAMING, SWITCHING, TRUNCATE, for_each, historized, persisted, priced_history};
+use crate::support::{Engine, Warehouse, assert_refused, assert_rows, on_each_engine};
+
+on_each_engine!(
+    a_historization_counts_each_kind_of_write,
+    a_merge_counts_each_kind_of_write,
+    other_persistings_count_what_they_insert,
+    a_failure_is_logged_where_the_engine_can_and_holds_no_data,
+);
+
+const COUNTS: &str = "load_time, outcome, rows_inserted, rows_updated, rows_closed, rows_deleted";
+
+fn a_historization_counts_each_kind_of_write(w: &mut Warehouse) {
+    w.deploy(&historized("Id: int, Price: int, Stock: int", "Id", "scd: 1, columns: {price: {scd: 2}}"));
+    w.load(1, "(1, 0, 0), (2, 0, 0), (3, 0, 0), (4, 0, 0), (5, 0, 0), (6, 0, 0)");
+    // Unchanged, overwritten, changed, both, two missing, and three new.
+    let delivery = "(1, 0, 0), (2, 0, 1), (3, 1, 0), (4, 1, 1), (7, 0, 0), (8, 0, 0), (9, 0, 0)";
+    w.load(2, delivery);
+    w.load(3, delivery);
+    let expected =
+        ["day 1 | succeeded | 6 | 0 | 0 | 0", "day 2 | succeeded | 5 | 1 | 4 | 0", "day 3 | succeeded | 0 | 0 | 0 | 0"];
+    assert_rows(w.rows("CFG.LOAD_LOG", COUNTS), &expected);
+
+    let utc = "now() AT TIME ZONE 'UTC'";
+    let timed = format!("started_at BETWEEN ({utc}) - INTERVAL '1 hour' AND ended_at AND ended_at <= ({utc})");
+    assert_rows(w.rows("CFG.LOAD_LOG", &format!("DISTINCT package, target, {timed}")), &["Stage | STG.Part | true"]);
+}
+
+fn a_merge_counts_each_kind_of_write(w: &mut Warehouse) {
+    w.deploy(&persisted(Some("Id"), MERGE));
+    w.load(1, "(1, NULL), (2, 0), (3, 0), (4, 0)");
+    w.load(2, "(1, NULL), (2, 1), (5, 0), (6, 0), (7, 0)");
+    let expected = ["day 1 | succeeded | 4 | 0 | 0 | 0", "day 2 | succeeded | 3 | 1 | 0 | 2"];
+    assert_rows(w.rows("CFG.LOAD_LOG", COUNTS), &expected);
+}
+
+fn other_persistings_count_what_they_insert(w: &mut Warehouse) {
+    for_each(w, [(TRUNCATE, 3), (SWITCHING, 3), (RENAMING, 3), (INCREMENTAL, 1)], |w, (options, inserted)| {
+        w.deploy(&persisted(Some("Id"), options));
+        w.load(1, "(1, 10), (2, 20)");
+        w.load(2, "(1, 10), (2, 20), (3, 30)");
+        let expected =
+            ["Publish | DWH.Part_T | day 1 | 2".into(), format!("Publish | DWH.Part_T | day 2 | {inserted}")];
+        assert_rows(w.rows("CFG.LOAD_LOG", "package, target, load_time, rows_inserted"), &expected);
+    });
+}
+
+fn a_failure_is_logged_where_the_engine_can_and_holds_no_data(w: &mut Warehouse) {
+    for_each(w, [priced_history(""), persisted(Some("Id"), RENAMING)], |w, definitions| {
+        w.deploy(&definitions);
+        w.load(1, "(1, 10)");
+        assert_refused(w.try_load(2, "(918273645, 1), (918273645, 2)"), &["Part"]);
+        let expected: &[&str] = match w.engine {
+            Engine::Postgres => &["day 1 | succeeded", "day 2 | failed"],
+            Engine::DuckDb => &["day 1 | succeeded"],
+        };
+        assert_rows(w.rows("CFG.LOAD_LOG", "load_time, outcome"), expected);
+        let everything = w.rows("CFG.LOAD_LOG", "*").join("\n");
+        assert!(!everything.contains("918273645"), "{everything}");
+    });
+}
