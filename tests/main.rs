@@ -1,5 +1,6 @@
 //! The one integration-test binary.
 
+mod example;
 mod loads;
 mod support;
 mod tsql_checker;

@@ -1,0 +1,3 @@
+name: northwind
+dialect: sqlserver
+targets: [sqlserver, postgres, duckdb]
