@@ -89,7 +89,8 @@ impl Version {
 
 fn row(id: Option<u8>) -> impl Strategy<Value = Row> {
     // Mostly one value, so that a row often changes in one column or in none.
-    let text = || prop_oneof![6 => Just(Some("a")), 1 => Just(None), 2 => prop::sample::select(&["A", "a ", ""][..]).prop_map(Some)];
+    let rare = || prop::sample::select(&[None, Some("A"), Some("a "), Some("")][..]);
+    let text = || prop_oneof![2 => Just(Some("a")), 1 => rare()];
     ([text(), text()], text(), text()).prop_map(move |(tracked, overwritten, fixed)| Row {
         id,
         tracked,

@@ -52,11 +52,11 @@ fn other_peoples_views_keep_working(w: &mut Warehouse) {
         w.db.execute(
             r#"CREATE SCHEMA "Their's";
                CREATE VIEW "Their's".dear (part) AS SELECT Id FROM DWH.Part_T WHERE CAST(Price AS text) LIKE '2%';
-               CREATE VIEW "Their's".both_ways AS SELECT part, Price FROM "Their's".dear JOIN DWH.Part_T ON Id = part;"#,
+               CREATE VIEW "Their's".joined AS SELECT part, Price FROM "Their's".dear JOIN DWH.Part_T ON Id = part;"#,
         );
         w.load(1, "(1, 20)");
         w.load(2, "(1, 10), (2, 21)");
-        assert_rows(w.rows(r#""Their's".both_ways"#, "*"), &["2 | 21"]);
+        assert_rows(w.rows(r#""Their's".joined"#, "*"), &["2 | 21"]);
     });
 }
 

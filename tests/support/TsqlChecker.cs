@@ -124,7 +124,9 @@ class Declarations
 
         // DacFx checks no columns of temporary tables, so each becomes a permanent one that only its batch knows.
         string prefix = $"batch {batches.Count} ";
-        foreach (var name in parts.All<Identifier>().Where(name => name.Value.StartsWith("#", StringComparison.Ordinal)))
+        var tables = parts.All<SchemaObjectName>().Where(name => name.Count == 1).Select(name => name.BaseIdentifier);
+        var temporary = tables.Select(name => name.Value).Where(name => name.StartsWith("#")).ToList();
+        foreach (var name in parts.All<Identifier>().Where(name => temporary.Contains(name.Value)))
             tokens[name.FirstTokenIndex] = Quote(name.Value = prefix + name.Value);
 
         foreach (var statement in parts.All<TSqlStatement>())
