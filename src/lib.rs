@@ -3,6 +3,7 @@
 mod diagnostic;
 mod emit;
 mod model;
+mod plan;
 mod query;
 mod source;
 mod spec;

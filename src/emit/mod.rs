@@ -1,7 +1,24 @@
 //! From a warehouse to the text of its scripts.
+//!
+//! [`plan`](crate::plan) decides what happens. A [`Dialect`](dialect::Dialect) spells it, and its templates lay it out.
 
-use crate::model::{Name, Object, Warehouse};
+mod dialect;
+mod duckdb;
+mod expression;
+mod layout;
+mod manifest;
+mod postgres;
+mod script;
+mod sqlserver;
+mod statement;
+mod writer;
+
+use rayon::prelude::*;
+
+use crate::model::{Name, Object, Package, Warehouse};
+use crate::plan::Deployment;
 use crate::spec::Engine;
+use script::Scripts;
 
 /// One file of a build.
 pub struct File {
@@ -14,16 +31,43 @@ pub struct File {
 pub type Error = minijinja::Error;
 
 /// Every file of one target's folder, or with `only` just those packages' two scripts each.
-pub fn build(_warehouse: &Warehouse, _engine: Engine, _only: &[Name]) -> Result<Vec<File>, Error> {
-    Ok(Vec::new())
+pub fn build(warehouse: &Warehouse, engine: Engine, only: &[Name]) -> Result<Vec<File>, Error> {
+    let scripts = Scripts::new(warehouse, engine)?;
+    let sections = scripts.sections()?;
+    let of_package = |package: &Package| {
+        let deploy = scripts.deploy(&sections, &Deployment::package(warehouse, package), Some(package))?;
+        let run = scripts.run(&sections, Some(package))?;
+        Ok([File { path: deploy_path(package), text: deploy }, File { path: run_path(package), text: run }])
+    };
+    let packages = warehouse.packages.par_iter().filter(|package| only.is_empty() || only.contains(&package.name));
+    let mut files: Vec<_> =
+        packages.map(of_package).collect::<Result<Vec<_>, Error>>()?.into_iter().flatten().collect();
+    if only.is_empty() {
+        let deploy = scripts.deploy(&sections, &Deployment::everything(warehouse), None)?;
+        files.push(File { path: "deploy.sql".into(), text: deploy });
+        files.push(File { path: "run.sql".into(), text: scripts.run(&sections, None)? });
+        let manifest = manifest::write(warehouse, engine, &files);
+        files.push(File { path: "manifest.json".into(), text: manifest });
+    }
+    Ok(files)
 }
 
 /// The statements that deploy one object, and load it if it is an operation's target.
-pub fn object(_warehouse: &Warehouse, _object: &Object, _engine: Engine) -> Result<String, Error> {
-    Ok(String::new())
+pub fn object(warehouse: &Warehouse, object: &Object, engine: Engine) -> Result<String, Error> {
+    let section = Scripts::new(warehouse, engine)?.section(object)?;
+    let parts: Vec<_> = [&*section.definition, &*section.routine].into_iter().filter(|part| !part.is_empty()).collect();
+    Ok(parts.join("\n\n") + "\n")
 }
 
 /// The statements that load an operation's target, without the transaction, lock and log around them.
-pub fn body(_warehouse: &Warehouse, _object: &Object, _engine: Engine) -> Result<String, Error> {
-    Ok(String::new())
+pub fn body(warehouse: &Warehouse, object: &Object, engine: Engine) -> Result<String, Error> {
+    Ok(Scripts::new(warehouse, engine)?.body(object)? + "\n")
+}
+
+fn deploy_path(package: &Package) -> String {
+    format!("packages/{}.sql", package.name)
+}
+
+fn run_path(package: &Package) -> String {
+    format!("run/{}.sql", package.name)
 }

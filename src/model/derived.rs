@@ -32,12 +32,13 @@ impl Object {
         let table = &self.name;
         let mut names = match &self.kind {
             Kind::Historization(_) => {
-                vec![table.primary_key(), table.current_index(), table.closed_index(), table.sequence()]
+                let indexes = [table.current_index(), table.closed_index(), table.validity_index()];
+                [table.primary_key(), table.sequence()].into_iter().chain(indexes).collect()
             }
             Kind::Persisting(persisting) => match persisting.how {
-                PersistingType::Full(Replacement::Renaming) => vec![table.primary_key(), table.twin()],
+                PersistingType::Full(Replacement::Renaming) => vec![table.primary_key(), table.twin(), table.retired()],
                 PersistingType::Full(Replacement::PartitionSwitching) => {
-                    vec![table.primary_key(), table.twin(), table.partition()]
+                    vec![table.primary_key(), table.twin(), table.partition(), table.partition().primary_key()]
                 }
                 PersistingType::Incremental { .. } => vec![table.primary_key(), table.watermark_index()],
                 _ => vec![table.primary_key()],
@@ -65,6 +66,11 @@ impl ObjectName {
         self.sibling(&format!("IX_{}__closed", self.name))
     }
 
+    /// The index on the ends and starts of a history's versions.
+    pub fn validity_index(&self) -> ObjectName {
+        self.sibling(&format!("IX_{}__validity", self.name))
+    }
+
     /// The index that finds the greatest value of an incremental column.
     pub fn watermark_index(&self) -> ObjectName {
         self.sibling(&format!("IX_{}__watermark", self.name))
@@ -83,6 +89,11 @@ impl ObjectName {
     /// The copy that a full load fills before it swaps.
     pub fn twin(&self) -> ObjectName {
         self.sibling(&format!("{}__twin", self.name))
+    }
+
+    /// The old table, for the moment between a swap by renaming and its drop.
+    pub fn retired(&self) -> ObjectName {
+        self.sibling(&format!("{}__old", self.name))
     }
 
     /// The only partition of a table that is loaded by partition switching.

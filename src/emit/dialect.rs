@@ -1,0 +1,118 @@
+//! What a target must say for itself. The defaults are the SQL that PostgreSQL and DuckDB share.
+
+use super::layout::clause;
+use super::writer::Writer;
+use crate::model::{ObjectName, Type};
+use crate::plan::{Expr, Field, Purpose, Relation, Source, Table};
+
+/// A dialect's templates, from the files beside it.
+macro_rules! templates {
+    ($($more:literal),*) => {
+        templates!(@ "deploy", "table", "view", "operation", "body", "run", "twin", "swap" $(, $more)*)
+    };
+    (@ $($name:literal),*) => {
+        &[$(($name, include_str!(concat!($name, ".sql")))),*]
+    };
+}
+pub(super) use templates;
+
+/// Operands and results are SQL text. An operand is a single term, and a result must be one unless it is a condition.
+pub trait Dialect: Sync {
+    fn templates(&self) -> &'static [(&'static str, &'static str)];
+
+    /// Without procedures, the run scripts hold the loads themselves.
+    fn has_procedures(&self) -> bool {
+        true
+    }
+
+    fn keeps_index(&self, _purpose: Purpose) -> bool {
+        true
+    }
+
+    /// What follows the type of the column that the engine numbers.
+    fn numbering(&self, writer: &Writer, table: &Table) -> String;
+
+    /// The sequence that [`Dialect::numbering`] draws on, if the script must create one.
+    fn sequence(&self, _table: &Table) -> Option<ObjectName> {
+        None
+    }
+
+    // Expressions
+
+    fn literal(&self, text: &str) -> String;
+
+    fn variable(&self, name: &str) -> String;
+
+    fn now(&self) -> &'static str;
+
+    fn open_end(&self) -> &'static str {
+        "TIMESTAMP '9999-12-31'"
+    }
+
+    fn day_after(&self, instant: &str) -> String {
+        format!("({instant} + INTERVAL '1 day')")
+    }
+
+    fn count_rows(&self) -> &'static str {
+        "COUNT(*)"
+    }
+
+    /// Whether any pair of values differs exactly.
+    fn differ(&self, pairs: &[(String, String, &Type)]) -> String;
+
+    fn key_part(&self, value: String, _ty: &Type) -> String {
+        value
+    }
+
+    fn same_key(&self, incoming: String, stored: String, ty: &Type) -> String {
+        format!("{} = {}", self.key_part(incoming, ty), self.key_part(stored, ty))
+    }
+
+    /// The text that the manual fixes for a hashable type, and any readable text for the others.
+    fn as_text(&self, value: &str, ty: &Type) -> String;
+
+    /// SHA-256 over the texts, each as `<bytes>:<text>` or `-`.
+    fn hash(&self, texts: &[String]) -> String;
+
+    /// What stands after `SELECT` and at the very end of a query that gives one row.
+    fn one_row(&self) -> (&'static str, &'static str) {
+        ("", "LIMIT 1")
+    }
+
+    // Relations
+
+    fn work_table(&self, name: &str) -> String {
+        format!("dwhc_{name}")
+    }
+
+    /// A subquery for [`Relation::Catalog`].
+    fn catalog(&self) -> &'static str;
+
+    /// What follows a relation's alias.
+    fn hint(&self, _relation: &Relation) -> &'static str {
+        ""
+    }
+
+    // Statements, each with its semicolon
+
+    fn stage(&self, writer: &Writer, table: &str, fields: &[Field], query: &str) -> String;
+
+    /// Pairs of a variable's name and its value.
+    fn set(&self, values: &[(&str, String)], from: Option<&str>) -> String;
+
+    fn refuse(&self, when: &str, message: &str) -> String;
+
+    /// Up to the `WHERE`.
+    fn update(&self, writer: &Writer, target: &Source, set: &str, from: Option<&Source>) -> String {
+        let from = from.map(|from| format!("\nFROM {}", writer.source(from))).unwrap_or_default();
+        format!("UPDATE {}\n{}{from}", writer.source(target), clause("SET", set))
+    }
+
+    /// Up to the `WHERE`.
+    fn delete(&self, writer: &Writer, target: &Source) -> String {
+        format!("DELETE FROM {}", writer.source(target))
+    }
+
+    /// `None` where the engine keeps them current by itself.
+    fn update_statistics(&self, writer: &Writer, table: &ObjectName, written: Option<&Expr>) -> Option<String>;
+}

@@ -1,0 +1,4 @@
+{{ steps }}
+{% for table in work_tables %}
+DROP TABLE {{ table }};
+{% endfor %}

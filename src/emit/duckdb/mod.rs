@@ -1,0 +1,119 @@
+//! DuckDB 1.4 and later. It has no procedures and no IF, so a load is plain statements over variables.
+
+use super::dialect::{Dialect, templates};
+use super::layout::{clause, enclose, indent, is_short};
+use super::writer::Writer;
+use crate::model::{ObjectName, Type};
+use crate::plan::{Expr, Field, Purpose, Table};
+
+pub struct DuckDb;
+
+impl Dialect for DuckDb {
+    fn templates(&self) -> &'static [(&'static str, &'static str)] {
+        templates!()
+    }
+
+    fn has_procedures(&self) -> bool {
+        false
+    }
+
+    /// Its joins never use an index, and one on a version's end makes closing several times dearer.
+    fn keeps_index(&self, purpose: Purpose) -> bool {
+        purpose == Purpose::Declared
+    }
+
+    fn numbering(&self, writer: &Writer, table: &Table) -> String {
+        let sequence = self.sequence(table).map(|sequence| writer.object(&sequence)).unwrap_or_default();
+        format!("DEFAULT nextval({})", self.literal(&sequence))
+    }
+
+    /// Before 2.0, `nextval` cannot read a name that holds a double quote.
+    fn sequence(&self, table: &Table) -> Option<ObjectName> {
+        let sequence = table.numbered.as_ref().map(|_| table.name.sequence())?;
+        let whole = sequence.to_string();
+        Some(if whole.contains('"') { ObjectName::new("main", &whole.replace('"', "%22")) } else { sequence })
+    }
+
+    fn literal(&self, text: &str) -> String {
+        format!("'{}'", text.replace('\'', "''").replace('\r', "' || chr(13) || '").replace('\n', "' || chr(10) || '"))
+    }
+
+    fn variable(&self, name: &str) -> String {
+        format!("getvariable('dwhc_{name}')")
+    }
+
+    /// `now()` stands still during a transaction, and a version 7 UUID carries the time at which it was made.
+    fn now(&self) -> &'static str {
+        "make_timestamp(greatest(epoch_us(now()), epoch_us(uuid_extract_timestamp(uuidv7()))))"
+    }
+
+    fn differ(&self, pairs: &[(String, String, &Type)]) -> String {
+        let exactly = |value: &String, ty: &Type| match ty {
+            // The database's default collation may ignore case.
+            Type::Text { .. } | Type::LegacyText { .. } => format!("{} COLLATE C", self.key_part(value.clone(), ty)),
+            Type::Json | Type::Jsonb | Type::Interval => format!("{value}::varchar"),
+            _ => value.clone(),
+        };
+        let differs =
+            |(a, b, ty): &(String, String, &Type)| format!("{} IS DISTINCT FROM {}", exactly(a, ty), exactly(b, ty));
+        pairs.iter().map(differs).collect::<Vec<_>>().join("\nOR ")
+    }
+
+    /// It has no fixed-length text, so padding that arrives stays.
+    fn key_part(&self, value: String, ty: &Type) -> String {
+        if matches!(ty, Type::Text { fixed: true, .. }) { format!("rtrim({value}, ' ')") } else { value }
+    }
+
+    fn as_text(&self, value: &str, ty: &Type) -> String {
+        const INSTANT: &str = "%Y-%m-%dT%H:%M:%S.%f";
+        match ty {
+            Type::Text { .. } => self.key_part(value.into(), ty),
+            Type::Boolean => format!("{value}::integer::varchar"),
+            // With no room for a digit before the point, it would write `.50`.
+            Type::Decimal { scale: scale @ ..38, .. } => format!("{value}::decimal(38,{scale})::varchar"),
+            Type::Decimal { .. } => format!(r"regexp_replace({value}::varchar, '^(-?)\.', '\10.')"),
+            Type::Money | Type::SmallMoney => format!("{value}::decimal(19,4)::varchar"),
+            Type::Binary { .. } | Type::LegacyBinary | Type::RowVersion => format!("lower(hex({value}))"),
+            Type::Time { .. } => format!("strftime(DATE '2000-01-01' + {value}, '%H:%M:%S.%f')"),
+            Type::Timestamp { .. } | Type::DateTime | Type::SmallDateTime => format!("strftime({value}, '{INSTANT}')"),
+            Type::TimestampTz { .. } => format!("strftime(make_timestamp(epoch_us({value})), '{INSTANT}Z')"),
+            _ => format!("{value}::varchar"),
+        }
+    }
+
+    fn hash(&self, texts: &[String]) -> String {
+        let parts: Vec<_> =
+            texts.iter().map(|text| format!("COALESCE(strlen({text}) || ':' || {text}, '-')")).collect();
+        format!("unhex(sha256(\n{}\n))", indent(&parts.join("\n|| "), 4))
+    }
+
+    fn catalog(&self) -> &'static str {
+        "(FROM information_schema.tables WHERE table_catalog = current_database())"
+    }
+
+    fn stage(&self, _: &Writer, table: &str, _: &[Field], query: &str) -> String {
+        format!("CREATE OR REPLACE TEMPORARY TABLE {table} AS\n{query};")
+    }
+
+    fn set(&self, values: &[(&str, String)], from: Option<&str>) -> String {
+        let set = |(name, value): &(&str, String)| {
+            let value = from.map_or(value.clone(), |from| query(value, &format!("FROM {from}")));
+            format!("SET VARIABLE dwhc_{name} = {value};")
+        };
+        values.iter().map(set).collect::<Vec<_>>().join("\n")
+    }
+
+    /// As a SET, so that a check that passes prints nothing.
+    fn refuse(&self, when: &str, message: &str) -> String {
+        format!("SET VARIABLE dwhc_check = {};", query(&format!("error({message})"), &clause("WHERE", when)))
+    }
+
+    fn update_statistics(&self, _: &Writer, _: &ObjectName, _: Option<&Expr>) -> Option<String> {
+        None
+    }
+}
+
+fn query(item: &str, rest: &str) -> String {
+    let line = format!("SELECT {item} {rest}");
+    enclose(&if is_short(&line) { line } else { format!("{}\n{rest}", clause("SELECT", item)) })
+}

@@ -1,0 +1,9 @@
+{{ heading | comment }}
+-- Run it so that an error stops it: duckdb -bail DATABASE -f FILE
+-- For a load time other than now, in UTC, first run: SET VARIABLE load_time = TIMESTAMP '2025-01-31';
+
+SET VARIABLE dwhc_load_time = COALESCE(getvariable('load_time')::timestamp, make_timestamp(epoch_us(now())));
+{% for routine in routines %}
+
+{{ routine }}
+{% endfor %}

@@ -1,0 +1,148 @@
+//! A plan's expressions and queries as text.
+
+use super::layout::{clause, enclose, hang, indent, is_short, list};
+use super::writer::Writer;
+use crate::model::Name;
+use crate::plan::{Expr, Relation, Select, Source};
+
+impl Writer {
+    pub fn expr(&self, expr: &Expr) -> String {
+        let dialect = self.dialect;
+        match expr {
+            Expr::Column(alias, name) => format!("{alias}.{}", self.name(name)),
+            Expr::Variable(name) => dialect.variable(name),
+            Expr::Text(text) => dialect.literal(text),
+            Expr::Spelled(name) => dialect.literal(self.naming.stored(name)),
+            Expr::Number(number) => number.to_string(),
+            Expr::OpenEnd => dialect.open_end().into(),
+            Expr::Now => dialect.now().into(),
+            Expr::DayAfter(instant) => dialect.day_after(&self.expr(instant)),
+            // Plans chain operators only from the left, or compare two sums, so no parentheses are needed.
+            Expr::Binary(left, operator, right) => format!("{} {operator} {}", self.expr(left), self.expr(right)),
+            Expr::Call(function, arguments) => self.call(function, arguments),
+            Expr::Cast(value, ty) => format!("CAST({} AS {})", self.expr(value), self.ty(ty)),
+            Expr::All(conditions) => self.connect("AND", conditions),
+            Expr::Any(conditions) => self.connect("OR", conditions),
+            Expr::IsNull(value) => format!("{} IS NULL", self.expr(value)),
+            Expr::IsNotNull(value) => format!("{} IS NOT NULL", self.expr(value)),
+            Expr::Case(cases, otherwise) => self.case(cases, otherwise),
+            Expr::CountRows => dialect.count_rows().into(),
+            Expr::Exists(query) => format!("EXISTS {}", self.subquery(query)),
+            Expr::NotExists(query) => format!("NOT EXISTS {}", self.subquery(query)),
+            Expr::Scalar(query) => self.subquery(query),
+            Expr::Differ(pairs) => {
+                dialect.differ(&pairs.iter().map(|(a, b, ty)| (self.expr(a), self.expr(b), ty)).collect::<Vec<_>>())
+            }
+            Expr::SameKey(incoming, stored, ty) => dialect.same_key(self.expr(incoming), self.expr(stored), ty),
+            Expr::KeyPart(value, ty) => dialect.key_part(self.expr(value), ty),
+            Expr::AsText(value, ty) => dialect.as_text(&self.expr(value), ty),
+            Expr::Hash(parts) => {
+                dialect.hash(&parts.iter().map(|(part, ty)| dialect.as_text(&self.expr(part), ty)).collect::<Vec<_>>())
+            }
+            Expr::Concat(texts) => self.concat(texts),
+        }
+    }
+
+    pub fn concat(&self, texts: &[Expr]) -> String {
+        match texts {
+            [only] => self.expr(only),
+            _ => self.call("CONCAT", texts),
+        }
+    }
+
+    /// An item of a select list.
+    pub fn item(&self, value: &Expr, name: Option<&Name>) -> String {
+        match (value, name) {
+            (Expr::Column(_, column), Some(name)) if column == name => self.expr(value),
+            (_, Some(name)) => format!("{} AS {}", self.expr(value), self.name(name)),
+            (_, None) => self.expr(value),
+        }
+    }
+
+    pub fn select(&self, select: &Select) -> String {
+        let item = |(value, name): &(Expr, Option<Name>)| self.item(value, name.as_ref());
+        let (top, limit) = if select.one_row { self.dialect.one_row() } else { ("", "") };
+        let mut lines = vec![clause("SELECT", &(top.to_owned() + &list(select.items.iter().map(item))))];
+        lines.extend(select.from.iter().map(|from| format!("FROM {}", self.source(from))));
+        for join in &select.joins {
+            lines.push(format!("{} {} ON {}", join.keyword, self.source(&join.source), hang(&self.expr(&join.on), 4)));
+        }
+        lines.extend(select.filter.iter().map(|filter| self.filter(filter)));
+        if !select.group_by.is_empty() {
+            lines.push(clause("GROUP BY", &list(select.group_by.iter().map(|part| self.expr(part)))));
+        }
+        lines.extend(select.having.iter().map(|having| format!("HAVING {}", self.expr(having))));
+        lines.extend(Some(limit.to_owned()).filter(|limit| !limit.is_empty()));
+        lines.join("\n")
+    }
+
+    pub fn filter(&self, condition: &Expr) -> String {
+        format!("WHERE {}", hang(&self.expr(condition), if is_compound(condition) { 2 } else { 0 }))
+    }
+
+    pub fn source(&self, source: &Source) -> String {
+        let columns = match &source.relation {
+            Relation::Values(columns, _) => format!(" ({})", self.names(columns)),
+            _ => String::new(),
+        };
+        let relation = &source.relation;
+        format!("{} AS {}{columns}{}", self.relation(relation), source.alias, self.dialect.hint(relation))
+    }
+
+    pub fn relation(&self, relation: &Relation) -> String {
+        match relation {
+            Relation::Stored(name) | Relation::Target(name) | Relation::Steady(name) => self.object(name),
+            Relation::Work(name) => self.dialect.work_table(name),
+            Relation::Catalog => self.dialect.catalog().into(),
+            Relation::Derived(query) => self.subquery(query),
+            Relation::Values(_, rows) => {
+                let row = |row: &Vec<Expr>| format!("({})", hang(&self.exprs(row), 1));
+                enclose(&clause("VALUES", &rows.iter().map(row).collect::<Vec<_>>().join(",\n")))
+            }
+        }
+    }
+
+    fn exprs(&self, values: &[Expr]) -> String {
+        list(values.iter().map(|value| self.expr(value)))
+    }
+
+    fn call(&self, function: &str, arguments: &[Expr]) -> String {
+        format!("{function}{}", enclose(&self.exprs(arguments)))
+    }
+
+    fn subquery(&self, query: &Select) -> String {
+        enclose(&on_one_line_if_short(self.select(query)))
+    }
+
+    fn connect(&self, word: &str, conditions: &[Expr]) -> String {
+        let term = |condition: &Expr| match is_compound(condition) && conditions.len() > 1 {
+            true => enclose(&self.expr(condition)),
+            false => self.expr(condition),
+        };
+        on_one_line_if_short(conditions.iter().map(term).collect::<Vec<_>>().join(&format!("\n{word} ")))
+    }
+
+    fn case(&self, cases: &[(Expr, Expr)], otherwise: &Expr) -> String {
+        let case = |(when, then): &(Expr, Expr)| format!("WHEN {} THEN {}", hang(&self.expr(when), 4), self.expr(then));
+        let lines: Vec<_> = cases.iter().map(case).chain([format!("ELSE {}", self.expr(otherwise))]).collect();
+        let text = lines.join("\n");
+        if cases.len() == 1 && lines.len() == text.lines().count() {
+            format!("CASE {} END", lines.join(" "))
+        } else {
+            format!("CASE\n{}\nEND", indent(&text, 4))
+        }
+    }
+}
+
+fn is_compound(condition: &Expr) -> bool {
+    match condition {
+        Expr::All(conditions) | Expr::Any(conditions) => conditions.len() > 1 || conditions.iter().any(is_compound),
+        Expr::Differ(_) => true,
+        _ => false,
+    }
+}
+
+fn on_one_line_if_short(text: String) -> String {
+    let joined = text.replace('\n', " ");
+    if is_short(&joined) && !text.contains("\n ") { joined } else { text }
+}

@@ -1,0 +1,78 @@
+//! Lines, lists and comments.
+//!
+//! Only dwhc's own SQL passes through [`indent`]: it would change a user's string that spans lines.
+
+/// Lists longer than this are broken, which leaves room for a procedure's indentation.
+const WIDTH: usize = 92;
+
+/// Moves every line to the right.
+pub fn indent(text: &str, spaces: usize) -> String {
+    " ".repeat(spaces) + &hang(text, spaces)
+}
+
+/// Moves every line but the first to the right, for text that continues a line.
+pub fn hang(text: &str, spaces: usize) -> String {
+    let mut lines = text.split('\n');
+    let mut result = String::with_capacity(text.len() + text.len() / 4);
+    result.push_str(lines.next().unwrap_or_default());
+    for line in lines {
+        result.push('\n');
+        result.extend(std::iter::repeat_n(' ', if line.is_empty() { 0 } else { spaces }));
+        result.push_str(line);
+    }
+    result
+}
+
+pub fn is_short(text: &str) -> bool {
+    text.len() <= WIDTH && !text.contains('\n')
+}
+
+/// Items with commas between them, as many to a line as fit.
+pub fn list(items: impl IntoIterator<Item = String>) -> String {
+    let (mut result, mut used) = (String::new(), 0);
+    for item in items {
+        let length = if item.contains('\n') { WIDTH } else { item.len() };
+        if !result.is_empty() {
+            let fits = used + length + 2 <= WIDTH;
+            result.push_str(if fits { ", " } else { ",\n" });
+            used = if fits { used + 2 } else { 0 };
+        }
+        used += length;
+        result.push_str(&item);
+    }
+    result
+}
+
+/// A keyword and what follows it, with further lines aligned under the first.
+pub fn clause(keyword: &str, rest: &str) -> String {
+    format!("{keyword} {}", hang(rest, keyword.len() + 1))
+}
+
+/// In parentheses, on lines of its own if it has several.
+pub fn enclose(text: &str) -> String {
+    if text.contains('\n') { format!("(\n{}\n)", indent(text, 4)) } else { format!("({text})") }
+}
+
+/// Any text as line comments, which nothing in it can end. sqlcmd would expand `$(name)` even here.
+pub fn comment(text: &str) -> String {
+    let is_break = |c: char| c.is_control() && c != '\t' || matches!(c, '\u{2028}' | '\u{2029}');
+    let text = text.trim().replace("\r\n", "\n").replace("$(", "$ (");
+    let lines: Vec<_> = text.split(is_break).map(|line| format!("-- {line}").trim_end().to_owned()).collect();
+    lines.join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_line_escapes_a_comment() {
+        assert_eq!(comment("a\rGO\r\n\n$(b)\u{2028}c\0d\n"), "-- a\n-- GO\n--\n-- $ (b)\n-- c\n-- d");
+    }
+
+    #[test]
+    fn a_list_breaks_between_items() {
+        let items = ["a".repeat(50), "b".repeat(30), "c".repeat(30), "d\ne".into(), "f".into()];
+        assert_eq!(list(items.clone()), format!("{}, {},\n{},\nd\ne,\nf", items[0], items[1], items[2]));
+    }
+}

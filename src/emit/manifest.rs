@@ -1,0 +1,156 @@
+//! `manifest.json`: what a build holds, for other programs and for the next build.
+
+use serde::Serialize;
+
+use super::{File, deploy_path, run_path};
+use crate::model::{Column, ColumnName, Kind, Name, Object, ObjectName, Package, PersistingType, Role, Warehouse};
+use crate::spec::{Engine, PackageType, Replacement, Scd};
+
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Serialize)]
+struct Manifest<'a> {
+    format_version: u32,
+    project: &'a str,
+    dialect: Engine,
+    target: Engine,
+    procedure_schema: &'a Name,
+    /// What this build wrote beside the manifest, and so what a later one may remove.
+    files: Vec<&'a str>,
+    packages: Vec<PackageEntry<'a>>,
+    objects: Vec<ObjectEntry<'a>>,
+    lineage: Vec<Edge<'a>>,
+}
+
+#[derive(Serialize)]
+struct PackageEntry<'a> {
+    name: &'a Name,
+    #[serde(rename = "type")]
+    kind: PackageType,
+    script: String,
+    run_script: String,
+    operations: &'a [ObjectName],
+}
+
+#[derive(Serialize)]
+struct ObjectEntry<'a> {
+    name: &'a ObjectName,
+    kind: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    description: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    package: Option<&'a Name>,
+    #[serde(flatten)]
+    settings: Settings<'a>,
+    primary_key: &'a [Name],
+    columns: Vec<ColumnEntry<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Settings<'a> {
+    Table {
+        external: bool,
+    },
+    Transformation {},
+    Historization {
+        source: &'a ObjectName,
+        key: &'a [Name],
+    },
+    Persisting {
+        source: &'a ObjectName,
+        #[serde(rename = "type")]
+        kind: &'static str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        replacement: Option<Replacement>,
+    },
+}
+
+#[derive(Serialize)]
+struct ColumnEntry<'a> {
+    name: &'a Name,
+    /// As the target spells it; `None` for a view's column whose type is not known.
+    #[serde(rename = "type")]
+    ty: Option<String>,
+    nullable: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    description: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    scd: Option<Scd>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    from: &'a [ColumnName],
+}
+
+#[derive(Serialize)]
+struct Edge<'a> {
+    from: &'a ObjectName,
+    to: &'a ObjectName,
+}
+
+pub fn write<'a>(warehouse: &'a Warehouse, target: Engine, files: &'a [File]) -> String {
+    let edges = |object: &'a Object| object.inputs.iter().map(|from| Edge { from, to: &object.name });
+    let manifest = Manifest {
+        format_version: FORMAT_VERSION,
+        project: &warehouse.name,
+        dialect: warehouse.dialect,
+        target,
+        procedure_schema: &warehouse.procedure_schema,
+        files: files.iter().map(|file| file.path.as_str()).collect(),
+        packages: warehouse.packages.iter().map(package).collect(),
+        objects: warehouse.objects.values().map(|entry| object(entry, target)).collect(),
+        lineage: warehouse.objects.values().flat_map(edges).collect(),
+    };
+    serde_json::to_string_pretty(&manifest).expect("every key is a string") + "\n"
+}
+
+fn package(package: &Package) -> PackageEntry<'_> {
+    let Package { name, kind, operations, .. } = package;
+    PackageEntry { name, kind: *kind, script: deploy_path(package), run_script: run_path(package), operations }
+}
+
+fn object<'a>(object: &'a Object, target: Engine) -> ObjectEntry<'a> {
+    let scd = |column: &Column| match &object.kind {
+        Kind::Historization(history) => match history.role(&column.name)? {
+            Role::Tracked(scd) => Some(scd),
+            _ => None,
+        },
+        _ => None,
+    };
+    let column = |column: &'a Column| ColumnEntry {
+        name: &column.name,
+        ty: column.ty.spell(target).map(|spelling| spelling.sql),
+        nullable: column.nullable,
+        description: column.description.as_deref(),
+        scd: scd(column),
+        from: column.origin.columns(),
+    };
+    ObjectEntry {
+        name: &object.name,
+        kind: object.kind.noun(),
+        description: object.description.as_deref(),
+        package: object.operation().map(|operation| &operation.package),
+        settings: settings(&object.kind),
+        primary_key: &object.primary_key,
+        columns: object.columns.iter().map(column).collect(),
+    }
+}
+
+fn settings(kind: &Kind) -> Settings<'_> {
+    match kind {
+        Kind::Table(table) => Settings::Table { external: table.external },
+        Kind::Transformation(_) => Settings::Transformation {},
+        Kind::Historization(history) => {
+            Settings::Historization { source: &history.operation.source, key: &history.key }
+        }
+        Kind::Persisting(persisting) => {
+            let (kind, replacement) = match persisting.how {
+                PersistingType::Full(replacement) => ("full", Some(replacement)),
+                PersistingType::Merge => ("merge", None),
+                PersistingType::Historical(_) => ("historical", None),
+                PersistingType::Incremental { .. } => ("incremental", None),
+                PersistingType::Manual(_) => ("manual", None),
+            };
+            Settings::Persisting { source: &persisting.operation.source, kind, replacement }
+        }
+    }
+}

@@ -1,0 +1,31 @@
+{% set block %}
+#variable_conflict {{ "use_column" if is_manual else "use_variable" }}
+DECLARE
+    {{ load_time.name | variable }} {{ load_time.type }} := COALESCE(load_time, {{ now }});
+{% for variable in variables %}
+    {{ variable.name | variable }} {{ variable.type }} := {{ variable.value }};
+{% endfor %}
+BEGIN
+    load_time := {{ load_time.name | variable }};
+    BEGIN
+        -- Compiling a comparison of many columns takes longer than it saves.
+        SET LOCAL jit = off;
+
+        {{ before | hang(8) }}
+
+{{ body }}
+
+        {{ after | hang(8) }}
+    EXCEPTION WHEN OTHERS OR query_canceled THEN
+        -- The block above is undone by now.
+        {{ on_failure | hang(8) }}
+        COMMIT;
+        RAISE;
+    END;
+    COMMIT;
+END;
+{% endset %}
+{{ heading | comment }}
+CREATE OR REPLACE PROCEDURE {{ procedure }}(load_time timestamp DEFAULT NULL)
+LANGUAGE plpgsql AS {{ block | dollar_quoted }};
+REVOKE ALL ON PROCEDURE {{ procedure }} FROM PUBLIC;

@@ -1,0 +1,7 @@
+{% for variable in variables %}
+DECLARE @{{ variable.name }} {{ variable.type }};
+{% if loop.last %}
+
+{% endif %}
+{% endfor %}
+{{ steps }}

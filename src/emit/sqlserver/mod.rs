@@ -1,0 +1,188 @@
+//! SQL Server 2019 and Azure SQL.
+
+use super::dialect::{Dialect, templates};
+use super::layout::{clause, enclose, hang, indent, list};
+use super::writer::Writer;
+use crate::model::{ObjectName, Type};
+use crate::plan::{Expr, Field, Relation, Source, Table};
+
+pub struct SqlServer;
+
+/// Below this many changed rows SQL Server itself never finds statistics stale.
+const STALE_ROWS: u32 = 500;
+
+impl Dialect for SqlServer {
+    fn templates(&self) -> &'static [(&'static str, &'static str)] {
+        templates!("package", "helpers")
+    }
+
+    fn numbering(&self, _: &Writer, _: &Table) -> String {
+        "IDENTITY(1, 1)".into()
+    }
+
+    /// sqlcmd would expand `$(name)` in a string, and end a batch at a line `GO` in one.
+    fn literal(&self, text: &str) -> String {
+        let text = text.replace('\'', "''").replace("$(", "$' + N'(");
+        let text = text.replace('\r', "' + NCHAR(13) + N'").replace('\n', "' + NCHAR(10) + N'");
+        format!("N'{text}'")
+    }
+
+    fn variable(&self, name: &str) -> String {
+        format!("@{name}")
+    }
+
+    fn now(&self) -> &'static str {
+        "SYSUTCDATETIME()"
+    }
+
+    fn open_end(&self) -> &'static str {
+        "'9999-12-31'"
+    }
+
+    fn day_after(&self, instant: &str) -> String {
+        format!("DATEADD(day, 1, {instant})")
+    }
+
+    fn count_rows(&self) -> &'static str {
+        "COUNT_BIG(*)"
+    }
+
+    /// EXCEPT takes NULL as equal to NULL, which IS DISTINCT FROM does only from SQL Server 2022.
+    fn differ(&self, pairs: &[(String, String, &Type)]) -> String {
+        let left = list(pairs.iter().map(|(value, _, ty)| exactly(value, ty)));
+        let right = list(pairs.iter().map(|(_, value, ty)| exactly(value, ty)));
+        format!("EXISTS {}", enclose(&format!("{}\nEXCEPT\n{}", clause("SELECT", &left), clause("SELECT", &right))))
+    }
+
+    /// An external table may have a collation of its own.
+    fn same_key(&self, incoming: String, stored: String, ty: &Type) -> String {
+        format!("{incoming}{} = {stored}", default_collation(ty))
+    }
+
+    fn as_text(&self, value: &str, ty: &Type) -> String {
+        let instant = |value: &str| format!("REPLACE(CONVERT(char(26), CAST({value} AS datetime2(6)), 121), ' ', 'T')");
+        match ty {
+            Type::Text { fixed: true, .. } => format!("RTRIM({value})"),
+            Type::Text { .. } => value.into(),
+            Type::Decimal { precision: precision @ ..=38, scale } => {
+                format!("CAST(CAST({value} AS decimal({precision},{scale})) AS varchar(41))")
+            }
+            Type::Money | Type::SmallMoney => format!("CAST(CAST({value} AS decimal(19,4)) AS varchar(41))"),
+            Type::Boolean | Type::Integer { .. } => format!("CAST({value} AS varchar(41))"),
+            Type::Uuid => format!("LOWER(CAST({value} AS char(36)))"),
+            Type::Binary { .. } | Type::LegacyBinary | Type::RowVersion => {
+                format!("LOWER(CONVERT(varchar(max), CAST({value} AS varbinary(max)), 2))")
+            }
+            Type::Date => format!("CONVERT(char(10), {value}, 23)"),
+            Type::Time { .. } => format!("CONVERT(char(15), CAST({value} AS time(6)), 121)"),
+            Type::Timestamp { .. } | Type::SmallDateTime => instant(value),
+            Type::DateTime => instant(&format!("CAST({value} AS datetime2(3))")),
+            Type::TimestampTz { .. } => format!("({} + 'Z')", instant(&format!("SWITCHOFFSET({value}, '+00:00')"))),
+            _ => format!("CAST({value} AS nvarchar(max))"),
+        }
+    }
+
+    /// HASHBYTES would take nvarchar as UTF-16, and `+` cuts at 8,000 bytes unless an operand is `max`.
+    fn hash(&self, texts: &[String]) -> String {
+        let part = |text: &String| {
+            let utf8 =
+                format!("CAST(CAST({text} AS nvarchar(max)) COLLATE Latin1_General_100_BIN2_UTF8 AS varchar(max))");
+            format!("COALESCE(CAST(DATALENGTH({utf8}) AS varchar(20))\n    + ':' + {utf8}, '-')")
+        };
+        let parts: Vec<_> = texts.iter().map(part).collect();
+        format!("CAST(HASHBYTES('SHA2_256',\n{}\n) AS binary(32))", indent(&parts.join("\n+ "), 4))
+    }
+
+    fn one_row(&self) -> (&'static str, &'static str) {
+        ("TOP (1) ", "")
+    }
+
+    fn work_table(&self, name: &str) -> String {
+        format!("#{name}")
+    }
+
+    fn catalog(&self) -> &'static str {
+        "(SELECT TABLE_SCHEMA AS table_schema, TABLE_NAME AS table_name FROM INFORMATION_SCHEMA.TABLES)"
+    }
+
+    /// Without row versioning, a scan that shares a table with a writer can see half of the change, or miss a row.
+    fn hint(&self, relation: &Relation) -> &'static str {
+        match relation {
+            Relation::Target(_) => " WITH (TABLOCKX, HOLDLOCK)",
+            Relation::Steady(_) => " WITH (TABLOCK, HOLDLOCK)",
+            _ => "",
+        }
+    }
+
+    fn stage(&self, writer: &Writer, table: &str, fields: &[Field], query: &str) -> String {
+        let column = |Field { name, ty, .. }: &Field| {
+            format!("{} {}{} NULL", writer.name(name), writer.ty(ty), default_collation(ty))
+        };
+        let columns = indent(&fields.iter().map(column).collect::<Vec<_>>().join(",\n"), 4);
+        let names = enclose(&writer.names(fields.iter().map(|field| &field.name)));
+        // A plan made for a first load, or for another watermark, is a bad one for this load.
+        format!(
+            "CREATE TABLE {table} (\n{columns}\n);\nINSERT INTO {table} WITH (TABLOCK) {names}\n{query}\nOPTION (RECOMPILE);"
+        )
+    }
+
+    fn set(&self, values: &[(&str, String)], from: Option<&str>) -> String {
+        let assignments = values.iter().map(|(name, value)| format!("@{name} = {value}"));
+        match from {
+            Some(from) => format!("{}\nFROM {from};", clause("SELECT", &assignments.collect::<Vec<_>>().join(",\n"))),
+            None => assignments.map(|assignment| format!("SET {assignment};")).collect::<Vec<_>>().join("\n"),
+        }
+    }
+
+    /// THROW takes no expression, and reads `%` as a placeholder.
+    fn refuse(&self, when: &str, message: &str) -> String {
+        let throw = format!("SET @message = REPLACE({message}, N'%', N'%%');\nTHROW 50000, @message, 1;");
+        format!("IF {}\nBEGIN\n{}\nEND;", hang(when, 4), indent(&throw, 4))
+    }
+
+    fn update(&self, writer: &Writer, target: &Source, set: &str, from: Option<&Source>) -> String {
+        let sources = list([Some(target), from].into_iter().flatten().map(|source| writer.source(source)));
+        format!("UPDATE {}\n{}\n{}", target.alias, clause("SET", set), clause("FROM", &sources))
+    }
+
+    fn delete(&self, writer: &Writer, target: &Source) -> String {
+        format!("DELETE {}\nFROM {}", target.alias, writer.source(target))
+    }
+
+    /// It takes a permission that a caller who may only execute the load lacks.
+    fn update_statistics(&self, writer: &Writer, table: &ObjectName, written: Option<&Expr>) -> Option<String> {
+        let table = writer.object(table);
+        let stale =
+            written.map(|written| format!("{} >= {STALE_ROWS}\n    AND ", writer.expr(written))).unwrap_or_default();
+        let allowed = format!("HAS_PERMS_BY_NAME({}, N'OBJECT', N'ALTER') = 1", self.literal(&table));
+        Some(format!("IF {stale}{allowed}\n    EXEC ({});", self.literal(&format!("UPDATE STATISTICS {table};"))))
+    }
+}
+
+/// Work tables live in tempdb, whose collation may not be the database's.
+fn default_collation(ty: &Type) -> &'static str {
+    if ty.is_text() || matches!(ty, Type::Json | Type::Jsonb) { " COLLATE DATABASE_DEFAULT" } else { "" }
+}
+
+/// Select-list items that are all equal only for the very same value. `=` ignores trailing spaces and zero bytes,
+/// most collations ignore case, and some types cannot be compared at all.
+fn exactly(value: &str, ty: &Type) -> String {
+    const BINARY: &str = "COLLATE Latin1_General_100_BIN2";
+    let cast = |ty: &str| format!("CAST({value} AS {ty})");
+    let text = |text: &str| format!("{text} {BINARY}, DATALENGTH({text})");
+    let bytes = |bytes: &str| format!("{bytes}, DATALENGTH({bytes})");
+    match ty {
+        Type::Text { fixed: true, unicode: true, .. } => format!("{value} {BINARY}"),
+        Type::Text { unicode: true, .. } | Type::Json | Type::Jsonb => text(value),
+        // Through Unicode, since a new collation on varchar is also a new code page, which may lack a letter.
+        Type::Text { fixed: true, .. } => format!("{} {BINARY}", cast("nvarchar(max)")),
+        Type::Text { .. } | Type::LegacyText { .. } | Type::Xml => text(&cast("nvarchar(max)")),
+        Type::Binary { fixed: false, .. } => bytes(value),
+        Type::Native { spelled, .. } if spelled == "sql_variant" => {
+            format!("{value}, {}", bytes(&cast("varbinary(8000)")))
+        }
+        Type::LegacyBinary | Type::Native { .. } => bytes(&cast("varbinary(max)")),
+        Type::TimestampTz { .. } => format!("{value}, DATEPART(tzoffset, {value})"),
+        _ => value.into(),
+    }
+}

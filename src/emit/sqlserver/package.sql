@@ -1,0 +1,22 @@
+{{ heading | comment }}
+CREATE OR ALTER PROCEDURE {{ procedure }}
+    @load_time datetime2(6) = NULL
+AS
+BEGIN
+    SET NOCOUNT, XACT_ABORT ON;
+    SET @load_time = COALESCE(@load_time, {{ now }});
+{% if calls %}
+
+    -- A procedure that fails to compile would not stop its caller without the TRY.
+    BEGIN TRY
+{% for call in calls %}
+        EXEC {{ call }} @load_time = @load_time;
+{% endfor %}
+    END TRY
+    BEGIN CATCH
+        IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION;
+        THROW;
+    END CATCH;
+{% endif %}
+END;
+GO

@@ -1,0 +1,5 @@
+{{ heading | comment }}
+CREATE OR ALTER VIEW {{ name }}
+AS
+{{ query }}{{ end }}
+GO

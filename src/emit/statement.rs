@@ -1,0 +1,110 @@
+//! A plan's steps as text.
+
+use minijinja::context;
+
+use super::Error;
+use super::layout::{clause, comment, enclose, indent, list};
+use super::writer::Writer;
+use crate::plan::{Action, Assignment, Merge, Step, Swap};
+use crate::spec::Replacement;
+
+impl Writer {
+    /// Paragraphs of statements, each under its comment.
+    pub fn steps(&self, steps: &[Step]) -> Result<String, Error> {
+        let mut text = String::new();
+        for step in steps {
+            let Some(statement) = self.action(&step.action)? else { continue };
+            if !text.is_empty() {
+                text.push_str(if step.why.is_empty() { "\n" } else { "\n\n" });
+            }
+            if !step.why.is_empty() {
+                text += &(comment(&step.why) + "\n");
+            }
+            text += &statement;
+        }
+        Ok(text)
+    }
+
+    /// The work tables that the steps make.
+    pub fn work_tables(&self, steps: &[Step]) -> Vec<String> {
+        let staged = |step: &Step| match step.action {
+            Action::Stage { table, .. } => Some(self.dialect.work_table(table)),
+            _ => None,
+        };
+        steps.iter().filter_map(staged).collect()
+    }
+
+    fn action(&self, action: &Action) -> Result<Option<String>, Error> {
+        let dialect = self.dialect;
+        Ok(Some(match action {
+            Action::Stage { table, fields, query } => {
+                dialect.stage(self, &dialect.work_table(table), fields, &self.select(query))
+            }
+            Action::Set { values, from } => {
+                let values: Vec<_> = values.iter().map(|(variable, value)| (variable.name, self.expr(value))).collect();
+                dialect.set(&values, from.as_ref().map(|from| self.source(from)).as_deref())
+            }
+            Action::Refuse { when, message } => dialect.refuse(&self.expr(when), &self.concat(message)),
+            Action::Insert { into, columns, query } => {
+                let (table, columns) = (self.relation(into), enclose(&self.names(columns)));
+                format!("INSERT INTO {table}{} {columns}\n{};", dialect.hint(into), self.select(query))
+            }
+            Action::Update { target, set, from, filter } => {
+                format!(
+                    "{}\n{};",
+                    dialect.update(self, target, &self.assignments(set), from.as_ref()),
+                    self.filter(filter)
+                )
+            }
+            Action::Delete { target, filter } => format!("{}\n{};", dialect.delete(self, target), self.filter(filter)),
+            Action::Merge(merge) => self.merge(merge),
+            Action::Truncate(table) => format!("TRUNCATE TABLE {};", self.object(table)),
+            Action::CreateTwin(swap) => self.swap("twin", swap)?,
+            Action::Swap(swap) => self.swap("swap", swap)?,
+            Action::UpdateStatistics { table, written } => {
+                return Ok(dialect.update_statistics(self, table, written.as_ref()));
+            }
+            Action::Verbatim(texts) => return Ok(texts.get(&self.naming.engine).cloned()),
+        }))
+    }
+
+    fn assignments(&self, set: &[Assignment]) -> String {
+        list(set.iter().map(|(column, value)| format!("{} = {}", self.name(column), self.expr(value))))
+    }
+
+    fn merge(&self, merge: &Merge) -> String {
+        let mut lines = vec![
+            format!(
+                "MERGE INTO {}{} AS {}",
+                self.relation(&merge.target.relation),
+                self.dialect.hint(&merge.target.relation),
+                merge.target.alias
+            ),
+            format!("USING {}", self.source(&merge.source)),
+            clause("ON", &self.expr(&merge.on)),
+            format!("WHEN MATCHED AND {} THEN\n    DELETE", self.expr(&merge.delete_when)),
+        ];
+        if !merge.update.is_empty() {
+            lines.push(format!(
+                "WHEN MATCHED THEN\n{}",
+                indent(&clause("UPDATE SET", &self.assignments(&merge.update)), 4)
+            ));
+        }
+        let columns = enclose(&self.names(merge.insert.iter().map(|(column, _)| column)));
+        let values = enclose(&list(merge.insert.iter().map(|(_, value)| self.expr(value))));
+        lines.push(format!("WHEN NOT MATCHED THEN\n{};", indent(&format!("INSERT {columns}\nVALUES {values}"), 4)));
+        lines.join("\n")
+    }
+
+    fn swap(&self, template: &str, swap: &Swap) -> Result<String, Error> {
+        let context = context! {
+            table => self.table_context(&swap.table),
+            twin => self.table_context(&swap.twin),
+            retired => self.object_context(&swap.table.name.retired()),
+            switching => swap.how == Replacement::PartitionSwitching,
+            target => swap.table.name.to_string(),
+            schema => self.name_context(&swap.table.name.schema),
+        };
+        self.render(template, context)
+    }
+}

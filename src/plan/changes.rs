@@ -1,0 +1,123 @@
+//! The work table of differences between a delivery and the stored rows.
+//!
+//! One join fills it, and all writes come from it. It is small when little changed, so they are cheap then.
+
+use super::{Action, Expr, Field, Relation, Select, Source, Step, Variable};
+use crate::model::{Name, Type};
+
+const TABLE: &str = "changes";
+const UNCHANGED: &str = "unchanged";
+
+/// What became of one key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// Delivered, and not stored.
+    New,
+    /// Stored, and not delivered.
+    Missing,
+    /// It needs a new version.
+    Changed,
+    /// It is overwritten in place.
+    Updated,
+}
+
+impl Change {
+    fn word(self) -> &'static str {
+        match self {
+            Change::New => "new",
+            Change::Missing => "missing",
+            Change::Changed => "changed",
+            Change::Updated => "updated",
+        }
+    }
+}
+
+pub struct Changes {
+    pub rows: Source,
+    /// The column that says what became of the key.
+    verdict: Field,
+    fields: Vec<Field>,
+}
+
+impl Changes {
+    /// Beside the verdict, it holds these fields.
+    pub fn new(fields: Vec<Field>) -> Changes {
+        let verdict = own_field("change", Type::Text { length: Some(9), fixed: false, unicode: true }, &fields);
+        let fields = fields.into_iter().map(|field| Field::new(field.name.as_str(), field.ty)).collect();
+        Changes { rows: Relation::Work(TABLE).alias("chg"), verdict, fields }
+    }
+
+    /// Gives each row of `joined` the first verdict whose condition holds (`None` for no change), and its fields.
+    pub fn judge(&self, joined: Select, cases: Vec<(Expr, Option<Change>)>, value: impl Fn(&Field) -> Expr) -> Source {
+        let cases = cases.into_iter().map(|(when, change)| (when, change.map_or(UNCHANGED, Change::word).into()));
+        let select = joined.item(&self.verdict.name, Expr::Case(cases.collect(), Box::new(UNCHANGED.into())));
+        self.fields.iter().fold(select, |select, field| select.item(&field.name, value(field))).alias("judged")
+    }
+
+    /// Fills the table with the judged rows that differ.
+    pub fn stage(&self, judged: &Source) -> Step {
+        self.stage_as(self.all_fields(), self.select(judged).filter(self.differs(judged)))
+    }
+
+    /// Like [`Changes::stage`], and counts the source's rows in the same statement, and so in the same snapshot.
+    /// With no differences there is one row that holds only the count. Gives the count too, as an aggregate.
+    pub fn stage_counting(&self, judged: &Source, source: &Source, even_if_empty: bool) -> (Step, Expr) {
+        let mut fields = self.all_fields();
+        let count = own_field("source_rows", Type::BIGINT, &fields);
+        let counted = source.select([]).item(&count.name, Expr::CountRows).alias("counted");
+        let mut wanted = vec![self.differs(judged)];
+        if !even_if_empty {
+            wanted.push(counted.column(&count.name).op(">", 0));
+        }
+        let query = Select { from: Some(counted.clone()), ..self.select(judged) }
+            .item(&count.name, counted.column(&count.name))
+            .join("LEFT JOIN", judged, Expr::All(wanted));
+        let total = self.rows.column(&count.name).max();
+        fields.push(count);
+        (self.stage_as(fields, query), total)
+    }
+
+    pub fn are(&self, changes: &[Change]) -> Expr {
+        Expr::Any(changes.iter().map(|change| self.rows.column(&self.verdict.name).equals(change.word())).collect())
+    }
+
+    /// The number of rows with one of these verdicts, as an aggregate.
+    pub fn count(&self, changes: &[Change]) -> Expr {
+        let sum = Expr::Call("SUM", vec![Expr::either(self.are(changes), 1.into(), 0.into())]);
+        Expr::Call("COALESCE", vec![sum, 0.into()])
+    }
+
+    pub fn tally(&self, values: Vec<(Variable, Expr)>) -> Step {
+        Action::Set { values, from: Some(self.rows.clone()) }.because("Count them, for the checks and the log.")
+    }
+
+    fn stage_as(&self, fields: Vec<Field>, query: Select) -> Step {
+        Action::Stage { table: TABLE, fields, query }.because("Compare in one pass, and keep only the differences.")
+    }
+
+    fn all_fields(&self) -> Vec<Field> {
+        [&self.verdict].into_iter().chain(&self.fields).cloned().collect()
+    }
+
+    fn select(&self, judged: &Source) -> Select {
+        judged.select_columns(self.all_fields().iter().map(|field| &field.name))
+    }
+
+    fn differs(&self, judged: &Source) -> Expr {
+        judged.column(&self.verdict.name).op("<>", UNCHANGED)
+    }
+}
+
+/// Whether any of the fields differs between the two rows.
+pub fn differ(fields: &[Field], incoming: &Source, stored: &Source) -> Expr {
+    Expr::Differ(fields.iter().map(|f| (incoming.column(&f.name), stored.column(&f.name), f.ty.clone())).collect())
+}
+
+/// A field of dwhc's own, under a name that none of the user's has.
+fn own_field(name: &str, ty: Type, others: &[Field]) -> Field {
+    let mut name = format!("dwhc_{name}");
+    while others.iter().any(|other| other.name == Name::new(&name)) {
+        name.push('_');
+    }
+    Field::new(&name, ty)
+}

@@ -1,0 +1,123 @@
+//! Reading a source once, and refusing a delivery whose keys identify nothing.
+
+use super::{Action, Assignment, Expr, Field, Relation, Select, Source, Step};
+use crate::model::{Column, Kind, Name, Object, ObjectName};
+
+const COPY: &str = "delivery";
+
+/// The rows that one operation takes from its source.
+pub struct Delivery<'a> {
+    pub target: &'a ObjectName,
+    pub source: &'a Object,
+}
+
+impl Delivery<'_> {
+    /// The source itself.
+    pub fn origin(&self) -> Source {
+        Relation::Stored(self.source.name.clone()).alias("src")
+    }
+
+    /// The copy that [`Delivery::copy`] makes.
+    pub fn copied(&self) -> Source {
+        Relation::Work(COPY).alias("src")
+    }
+
+    /// Whether reading it is no more than a scan. A view may be dear, and may give other rows each time.
+    pub fn is_plain_table(&self) -> bool {
+        !matches!(self.source.kind, Kind::Transformation(_)) && self.source.columns.iter().all(|c| c.hash_of.is_empty())
+    }
+
+    /// Every column by its name, with the hashes that a table does not store.
+    pub fn select(&self) -> Select {
+        let origin = self.origin();
+        let is_table = matches!(self.source.kind, Kind::Table(_));
+        let value = |column: &Column| match is_table && !column.hash_of.is_empty() {
+            true => hash(self.source, column, |part| origin.column(&part.name)),
+            false => origin.column(&column.name),
+        };
+        self.source.columns.iter().fold(origin.select([]), |select, column| select.item(&column.name, value(column)))
+    }
+
+    pub fn copy(&self, query: Select) -> Step {
+        let fields = self.source.columns.iter().map(|column| Field::new(column.name.as_str(), column.ty.as_stored()));
+        Action::Stage { table: COPY, fields: fields.collect(), query }
+            .because("Read the source once, so that the checks cover the very rows that are written.")
+    }
+
+    /// A failure that names the target first.
+    pub fn refuse(&self, when: Expr, cause: String, details: impl IntoIterator<Item = Expr>) -> Action {
+        let message = [Expr::text(format!("{}: {cause}", self.target))].into_iter().chain(details);
+        Action::Refuse { when, message: message.collect() }
+    }
+
+    /// Both checks of a key, on rows that can no longer change.
+    pub fn check_key(&self, key: &Key, rows: &Source) -> [Step; 2] {
+        [
+            self.refuse_null_key(key, rows.rows_where(key.has_null(rows)).exists()),
+            self.refuse_duplicate_key(key, key.repeated(rows).exists(), rows),
+        ]
+    }
+
+    pub fn refuse_null_key(&self, key: &Key, when: Expr) -> Step {
+        let cause = format!("{} has a row with NULL in the key ({}).", self.source.name, key.names());
+        self.refuse(when, cause, []).because("A key with a NULL identifies nothing.")
+    }
+
+    /// The message shows one of the keys that repeat in `rows`.
+    pub fn refuse_duplicate_key(&self, key: &Key, when: Expr, rows: &Source) -> Step {
+        let cause = format!("duplicate key in {}: ({}) = (", self.source.name, key.names());
+        let example = key.repeated(rows).example(key.shown(rows));
+        self.refuse(when, cause, [example, ").".into()]).because("Each key may come only once.")
+    }
+}
+
+/// The value of a `hash_of` column, given how to read the other columns of its object.
+pub fn hash(object: &Object, column: &Column, read: impl Fn(&Column) -> Expr) -> Expr {
+    let parts = column.hash_of.iter().filter_map(|part| object.column(part));
+    Expr::Hash(parts.map(|part| (read(part), part.ty.clone())).collect())
+}
+
+/// Each field takes the value of the same name in `rows`.
+pub fn by_name<'a>(fields: impl IntoIterator<Item = &'a Field>, rows: &Source) -> Vec<Assignment> {
+    fields.into_iter().map(|field| (field.name.clone(), rows.column(&field.name))).collect()
+}
+
+/// The columns by which rows match.
+pub struct Key(pub Vec<Field>);
+
+impl Key {
+    pub fn contains(&self, column: &Name) -> bool {
+        self.0.iter().any(|part| part.name == *column)
+    }
+
+    pub fn names(&self) -> String {
+        self.0.iter().map(|part| part.name.as_str()).collect::<Vec<_>>().join(", ")
+    }
+
+    pub fn matches(&self, incoming: &Source, stored: &Source) -> Expr {
+        let same = |part: &Field| {
+            Expr::SameKey(Box::new(incoming.column(&part.name)), Box::new(stored.column(&part.name)), part.ty.clone())
+        };
+        Expr::All(self.0.iter().map(same).collect())
+    }
+
+    pub fn has_null(&self, rows: &Source) -> Expr {
+        Expr::Any(self.0.iter().map(|part| rows.column(&part.name).null()).collect())
+    }
+
+    /// One row for each key that occurs more than once.
+    pub fn repeated(&self, rows: &Source) -> Select {
+        let group_by = self.parts(rows).map(|(value, _)| value).collect();
+        Select { group_by, having: Some(Expr::CountRows.op(">", 1)), ..rows.select([1.into()]) }
+    }
+
+    /// Its values, for a message.
+    pub fn shown(&self, rows: &Source) -> Expr {
+        let texts = self.parts(rows).flat_map(|(value, part)| [", ".into(), value.as_text(&part.ty)]);
+        Expr::Concat(texts.skip(1).collect())
+    }
+
+    fn parts(&self, rows: &Source) -> impl Iterator<Item = (Expr, &Field)> {
+        self.0.iter().map(|part| (Expr::KeyPart(Box::new(rows.column(&part.name)), part.ty.clone()), part))
+    }
+}

@@ -1,0 +1,185 @@
+//! The load of a table that stores a view.
+
+use super::changes::{Change, Changes, differ};
+use super::delivery::{Delivery, Key, by_name};
+use super::load::{ROWS_DELETED, ROWS_INSERTED, ROWS_UPDATED};
+use super::{Action, Expr, Field, Merge, Relation, Source, Step, Swap, Table, Variable};
+use crate::model::{HistoryColumns, Name, Object, PersistingType, Type};
+use crate::spec::Replacement;
+
+pub fn steps(delivery: &Delivery, object: &Object, table: &Table, how: &PersistingType) -> Vec<Step> {
+    let load = Persist { delivery, table, key: Key(table.fields_named(&table.primary_key)) };
+    match how {
+        PersistingType::Full(Replacement::Truncate) => load.refill(),
+        PersistingType::Full(how) => {
+            load.swap(Swap { how: *how, table: table.clone(), twin: Table::named(object, table.name.twin()) })
+        }
+        PersistingType::Merge => load.merge(),
+        PersistingType::Historical(own) => load.follow_history(own),
+        PersistingType::Incremental { column } => load.append(column),
+        PersistingType::Manual(body) => vec![Action::Verbatim(body.clone()).because("The definition's own routine.")],
+    }
+}
+
+struct Persist<'a> {
+    delivery: &'a Delivery<'a>,
+    table: &'a Table,
+    /// The primary key, which may have no columns.
+    key: Key,
+}
+
+impl Persist<'_> {
+    fn refill(&self) -> Vec<Step> {
+        // With a key, a copy lets the checks speak before the constraint does.
+        let (mut steps, source) = match self.key.0.is_empty() {
+            true => (Vec::new(), self.delivery.origin()),
+            false => (self.checked_copy(), self.delivery.copied()),
+        };
+        steps.extend([
+            self.count(ROWS_DELETED, &self.stored()).because("Replace all rows."),
+            Action::Truncate(self.table.name.clone()).also(),
+            self.insert_all(self.target(), &source).also(),
+            self.count(ROWS_INSERTED, &self.stored()).also(),
+        ]);
+        steps
+    }
+
+    fn swap(&self, swap: Swap) -> Vec<Step> {
+        let name = swap.twin.name.clone();
+        let twin = Relation::Stored(name.clone()).alias("twin");
+        let mut steps = vec![
+            Action::CreateTwin(swap.clone()).because("Load a twin, while readers still see the old rows."),
+            self.insert_all(Relation::Target(name), &self.delivery.origin()).also(),
+            self.count(ROWS_INSERTED, &twin).also(),
+            self.count(ROWS_DELETED, &self.stored()).also(),
+        ];
+        steps.extend(self.check_key(&twin));
+        steps.push(Action::Swap(swap).because("Put the twin's rows in place of the old ones."));
+        steps
+    }
+
+    fn merge(&self) -> Vec<Step> {
+        let (changes, compare) = self.compare(&self.key, None);
+        let (target, rows) = (self.target().alias("cur"), &changes.rows);
+        let merge = Merge {
+            on: self.key.matches(rows, &target),
+            delete_when: changes.are(&[Change::Missing]),
+            update: by_name(&self.compared(&self.key), rows),
+            insert: by_name(&self.table.fields, rows),
+            source: rows.clone(),
+            target,
+        };
+        [self.checked_copy(), compare, vec![Action::Merge(merge).because("Write the differences.")]].concat()
+    }
+
+    fn follow_history(&self, own: &HistoryColumns) -> Vec<Step> {
+        let version = Key(self.table.fields_named([&own.surrogate_key]));
+        let mut steps = self.checked_copy();
+        if self.table.primary_key != [own.surrogate_key.clone()] {
+            steps.extend(self.delivery.check_key(&version, &self.delivery.copied()));
+        }
+        let (changes, compare) = self.compare(&version, Some(&own.valid_to));
+        steps.extend(compare);
+
+        let (target, rows) = (self.target().alias("cur"), &changes.rows);
+        let with = |change| Expr::All(vec![version.matches(rows, &target), changes.are(&[change])]);
+        let set = by_name(&self.compared(&version), rows);
+        let new = rows.rows_where(changes.are(&[Change::New]));
+        steps.extend([
+            Action::Delete { target: target.clone(), filter: rows.rows_where(with(Change::Missing)).exists() }
+                .because("Delete the current versions that the view lost."),
+            Action::Update { target: target.clone(), set, from: Some(rows.clone()), filter: with(Change::Updated) }
+                .because("Carry over what happened to the current versions: closings and overwritten values."),
+            Action::insert(self.target(), by_name(&self.table.fields, rows), new).because("Add the new versions."),
+        ]);
+        steps
+    }
+
+    fn append(&self, column: &Name) -> Vec<Step> {
+        let (origin, source, stored) = (self.delivery.origin(), self.delivery.copied(), self.stored());
+        let ty = self.table.fields_named([column]).pop().map_or(Type::Unknown, |field| field.ty);
+        let watermark = Variable { name: "watermark", ty };
+        let has_key = !self.key.0.is_empty();
+        let wanted = Expr::Any(vec![
+            origin.column(column).op(if has_key { ">=" } else { ">" }, watermark.value()),
+            origin.column(column).null(),
+            watermark.value().null(),
+        ]);
+        let has_null = source.rows_where(source.column(column).null()).exists();
+        let cause = format!("{} has a row with NULL in the incremental column {column}.", self.delivery.source.name);
+        let mut steps = vec![
+            Action::set([(watermark.clone(), stored.select([stored.column(column).max()]).scalar())])
+                .because("Only rows from the greatest stored value on are of interest; for an empty table, all."),
+            self.delivery.copy(self.delivery.select().filter(wanted)),
+            self.delivery.refuse(has_null, cause, []).because("A row with NULL there would never be loaded."),
+        ];
+        if has_key {
+            steps.extend(self.check_key(&source));
+            let is_stored = stored.rows_where(self.key.matches(&source, &stored)).exists();
+            let known_tie = Expr::All(vec![source.column(column).equals(watermark), is_stored.clone()]);
+            let again = source.rows_where(is_stored);
+            let cause = format!("duplicate key: ({}) = (", self.key.names());
+            let rest = format!(") is stored, and came again with a greater {column}. For rows that change, use merge.");
+            let details = [again.clone().example(self.key.shown(&source)), Expr::text(rest)];
+            steps.extend([
+                Action::Delete { target: source.clone(), filter: known_tie }
+                    .because("Of the rows that tie with the greatest value, keep those that are not stored yet."),
+                self.delivery.refuse(again.exists(), cause, details).because("Stored rows are never changed."),
+            ]);
+        }
+        steps.push(self.insert_all(self.target(), &source).because("Append them."));
+        steps.push(self.count(ROWS_INSERTED, &source).also());
+        steps
+    }
+
+    /// Finds and counts the differences between the copy and the table. Rows closed in `valid_to` are final.
+    fn compare(&self, key: &Key, valid_to: Option<&Name>) -> (Changes, Vec<Step>) {
+        let (source, stored) = (self.delivery.copied(), self.stored());
+        let mut cases = vec![(key.has_null(&stored), Some(Change::New))];
+        cases.extend(valid_to.map(|valid_to| (stored.column(valid_to).op("<", Expr::OpenEnd), None)));
+        cases.push((key.has_null(&source), Some(Change::Missing)));
+        let compared = self.compared(key);
+        if !compared.is_empty() {
+            cases.push((differ(&compared, &source, &stored), Some(Change::Updated)));
+        }
+        let changes = Changes::new(self.table.fields.clone());
+        let joined = source.select([]).join("FULL JOIN", &stored, key.matches(&source, &stored));
+        let judged = changes.judge(joined, cases, |Field { name, .. }| match key.contains(name) {
+            true => Expr::Call("COALESCE", vec![source.column(name), stored.column(name)]),
+            false => source.column(name),
+        });
+        let counts = [(ROWS_INSERTED, Change::New), (ROWS_UPDATED, Change::Updated), (ROWS_DELETED, Change::Missing)];
+        let tally = changes.tally(counts.map(|(variable, change)| (variable, changes.count(&[change]))).into());
+        let steps = vec![changes.stage(&judged), tally];
+        (changes, steps)
+    }
+
+    /// The fields that can differ between rows that match. A collation lets that happen to a key's text too.
+    fn compared(&self, key: &Key) -> Vec<Field> {
+        self.table.fields.iter().filter(|field| !key.contains(&field.name) || field.ty.is_text()).cloned().collect()
+    }
+
+    fn checked_copy(&self) -> Vec<Step> {
+        [vec![self.delivery.copy(self.delivery.select())], self.check_key(&self.delivery.copied())].concat()
+    }
+
+    fn check_key(&self, rows: &Source) -> Vec<Step> {
+        if self.key.0.is_empty() { Vec::new() } else { self.delivery.check_key(&self.key, rows).into() }
+    }
+
+    fn insert_all(&self, into: Relation, rows: &Source) -> Action {
+        Action::insert(into, by_name(&self.table.fields, rows), rows.select([]))
+    }
+
+    fn count(&self, variable: Variable, rows: &Source) -> Action {
+        Action::set([(variable, rows.count().scalar())])
+    }
+
+    fn stored(&self) -> Source {
+        Relation::Stored(self.table.name.clone()).alias("cur")
+    }
+
+    fn target(&self) -> Relation {
+        Relation::Target(self.table.name.clone())
+    }
+}

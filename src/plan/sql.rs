@@ -1,0 +1,211 @@
+//! The little SQL that plans are made of. Where engines differ, a variant says what is meant and not how to write it.
+
+use super::Variable;
+use crate::model::{Name, ObjectName, Type};
+
+#[derive(Clone, Debug)]
+pub enum Expr {
+    /// Always with its source's alias, so that no user's column can be taken for a variable.
+    Column(&'static str, Name),
+    Variable(&'static str),
+    Text(String),
+    /// The name of a schema or an object, as text that equals the catalog's.
+    Spelled(Name),
+    Number(i64),
+    /// The end of a current version.
+    OpenEnd,
+    /// The clock, in UTC.
+    Now,
+    DayAfter(Box<Expr>),
+    /// An operator that every engine spells alike.
+    Binary(Box<Expr>, &'static str, Box<Expr>),
+    /// A function that every engine spells alike.
+    Call(&'static str, Vec<Expr>),
+    Cast(Box<Expr>, Type),
+    All(Vec<Expr>),
+    Any(Vec<Expr>),
+    IsNull(Box<Expr>),
+    IsNotNull(Box<Expr>),
+    Case(Vec<(Expr, Expr)>, Box<Expr>),
+    CountRows,
+    Exists(Box<Select>),
+    NotExists(Box<Select>),
+    Scalar(Box<Select>),
+    /// Whether any pair differs exactly: NULL equals only NULL, and case and trailing spaces count.
+    Differ(Vec<(Expr, Expr, Type)>),
+    /// Whether two parts of a key are equal. The first comes from the source; the second is stored and indexed.
+    SameKey(Box<Expr>, Box<Expr>, Type),
+    /// A part of a key, in the form by which equal keys group together.
+    KeyPart(Box<Expr>, Type),
+    /// A value as text, the same on every engine if the type is hashable.
+    AsText(Box<Expr>, Type),
+    /// The `hash_of` these values.
+    Hash(Vec<(Expr, Type)>),
+    /// Texts in a row; a NULL counts as empty.
+    Concat(Vec<Expr>),
+}
+
+impl Expr {
+    pub fn text(text: impl Into<String>) -> Expr {
+        Expr::Text(text.into())
+    }
+
+    pub fn op(self, operator: &'static str, other: impl Into<Expr>) -> Expr {
+        Expr::Binary(Box::new(self), operator, Box::new(other.into()))
+    }
+
+    pub fn equals(self, other: impl Into<Expr>) -> Expr {
+        self.op("=", other)
+    }
+
+    pub fn null(self) -> Expr {
+        Expr::IsNull(Box::new(self))
+    }
+
+    pub fn not_null(self) -> Expr {
+        Expr::IsNotNull(Box::new(self))
+    }
+
+    pub fn as_text(&self, ty: &Type) -> Expr {
+        Expr::AsText(Box::new(self.clone()), ty.clone())
+    }
+
+    pub fn either(condition: Expr, then: Expr, otherwise: Expr) -> Expr {
+        Expr::Case(vec![(condition, then)], Box::new(otherwise))
+    }
+
+    pub fn max(self) -> Expr {
+        Expr::Call("MAX", vec![self])
+    }
+}
+
+impl From<i64> for Expr {
+    fn from(number: i64) -> Expr {
+        Expr::Number(number)
+    }
+}
+
+impl From<&str> for Expr {
+    fn from(text: &str) -> Expr {
+        Expr::text(text)
+    }
+}
+
+impl From<Variable> for Expr {
+    fn from(variable: Variable) -> Expr {
+        Expr::Variable(variable.name)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Relation {
+    Stored(ObjectName),
+    /// The table that a load writes. Readers must not see a part of the load.
+    Target(ObjectName),
+    /// A table that one statement reads twice, and must find the same both times.
+    Steady(ObjectName),
+    /// A table that lives as long as the load.
+    Work(&'static str),
+    /// The tables and views of this database, by `table_schema` and `table_name`.
+    Catalog,
+    Derived(Box<Select>),
+    Values(Vec<Name>, Vec<Vec<Expr>>),
+}
+
+impl Relation {
+    pub fn alias(self, alias: &'static str) -> Source {
+        Source { relation: self, alias }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub relation: Relation,
+    pub alias: &'static str,
+}
+
+impl Source {
+    pub fn column(&self, name: &Name) -> Expr {
+        Expr::Column(self.alias, name.clone())
+    }
+
+    pub fn get(&self, name: &str) -> Expr {
+        self.column(&Name::new(name))
+    }
+
+    pub fn select(&self, items: impl IntoIterator<Item = Expr>) -> Select {
+        Select { from: Some(self.clone()), ..Select::of(items) }
+    }
+
+    pub fn select_columns<'a>(&self, names: impl IntoIterator<Item = &'a Name>) -> Select {
+        self.select(names.into_iter().map(|name| self.column(name)))
+    }
+
+    pub fn rows_where(&self, condition: Expr) -> Select {
+        self.select([Expr::Number(1)]).filter(condition)
+    }
+
+    pub fn count(&self) -> Select {
+        self.select([Expr::CountRows])
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Join {
+    pub keyword: &'static str,
+    pub source: Source,
+    pub on: Expr,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Select {
+    pub items: Vec<(Expr, Option<Name>)>,
+    pub from: Option<Source>,
+    pub joins: Vec<Join>,
+    pub filter: Option<Expr>,
+    pub group_by: Vec<Expr>,
+    pub having: Option<Expr>,
+    /// Any one of its rows will do.
+    pub one_row: bool,
+}
+
+impl Select {
+    pub fn of(items: impl IntoIterator<Item = Expr>) -> Select {
+        Select { items: items.into_iter().map(|item| (item, None)).collect(), ..Select::default() }
+    }
+
+    pub fn item(mut self, name: &Name, value: Expr) -> Select {
+        self.items.push((value, Some(name.clone())));
+        self
+    }
+
+    pub fn join(mut self, keyword: &'static str, source: &Source, on: Expr) -> Select {
+        self.joins.push(Join { keyword, source: source.clone(), on });
+        self
+    }
+
+    pub fn filter(self, condition: Expr) -> Select {
+        Select { filter: Some(condition), ..self }
+    }
+
+    pub fn alias(self, alias: &'static str) -> Source {
+        Relation::Derived(Box::new(self)).alias(alias)
+    }
+
+    pub fn exists(self) -> Expr {
+        Expr::Exists(Box::new(self))
+    }
+
+    pub fn absent(self) -> Expr {
+        Expr::NotExists(Box::new(self))
+    }
+
+    pub fn scalar(self) -> Expr {
+        Expr::Scalar(Box::new(self))
+    }
+
+    /// The value of `item` in any one of its rows.
+    pub fn example(self, item: Expr) -> Expr {
+        Select { items: vec![(item, None)], one_row: true, ..self }.scalar()
+    }
+}

@@ -1,0 +1,119 @@
+//! The statements that a plan is a list of.
+
+use std::collections::BTreeMap;
+
+use super::{Expr, Field, Relation, Select, Source, Table};
+use crate::model::{Name, ObjectName, Type};
+use crate::spec::{Engine, Replacement};
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// The comment above it, for the person who reviews the script. Empty if it goes with the step before.
+    pub why: String,
+    pub action: Action,
+}
+
+pub type Assignment = (Name, Expr);
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    /// Makes a work table and fills it.
+    Stage {
+        table: &'static str,
+        fields: Vec<Field>,
+        query: Select,
+    },
+    /// Sets variables, to aggregates over `from` if there is one.
+    Set {
+        values: Vec<(Variable, Expr)>,
+        from: Option<Source>,
+    },
+    /// Fails, undoing everything. The message is computed only then.
+    Refuse {
+        when: Expr,
+        message: Vec<Expr>,
+    },
+    Insert {
+        into: Relation,
+        columns: Vec<Name>,
+        query: Select,
+    },
+    Update {
+        target: Source,
+        set: Vec<Assignment>,
+        from: Option<Source>,
+        filter: Expr,
+    },
+    Delete {
+        target: Source,
+        filter: Expr,
+    },
+    Merge(Merge),
+    Truncate(ObjectName),
+    /// Makes an empty twin with the deployed table's columns, in their order, and no indexes.
+    CreateTwin(Swap),
+    /// Indexes the twin, puts its rows in the table's place and leaves no twin behind.
+    Swap(Swap),
+    /// `written` is the number of rows that the load wrote, if that is known.
+    UpdateStatistics {
+        table: ObjectName,
+        written: Option<Expr>,
+    },
+    /// The user's own statements.
+    Verbatim(BTreeMap<Engine, String>),
+}
+
+impl Action {
+    pub fn because(self, why: impl Into<String>) -> Step {
+        Step { why: why.into(), action: self }
+    }
+
+    /// As a step that the comment before it explains too.
+    pub fn also(self) -> Step {
+        self.because("")
+    }
+
+    pub fn set(values: impl IntoIterator<Item = (Variable, Expr)>) -> Action {
+        Action::Set { values: values.into_iter().collect(), from: None }
+    }
+
+    pub fn insert(into: Relation, values: Vec<Assignment>, rows: Select) -> Action {
+        let (columns, items) = values.into_iter().map(|(column, value)| (column, (value, None))).unzip();
+        Action::Insert { into, columns, query: Select { items, ..rows } }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Merge {
+    pub target: Source,
+    pub source: Source,
+    pub on: Expr,
+    /// The matched rows to delete. The other matched rows are updated.
+    pub delete_when: Expr,
+    pub update: Vec<Assignment>,
+    pub insert: Vec<Assignment>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Swap {
+    pub how: Replacement,
+    pub table: Table,
+    /// The same table under the twin's name, and so with other names for its key and indexes.
+    pub twin: Table,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Variable {
+    pub name: &'static str,
+    pub ty: Type,
+}
+
+impl Variable {
+    pub const fn count(name: &'static str) -> Variable {
+        Variable { name, ty: Type::BIGINT }
+    }
+
+    pub fn value(&self) -> Expr {
+        Expr::Variable(self.name)
+    }
+}

@@ -1,0 +1,123 @@
+//! The tables that scripts create: their columns, keys and indexes.
+
+use crate::model::{Column, Historization, Kind, Name, Object, ObjectName, PersistingType, Type};
+use crate::spec::{Replacement, Scd};
+
+#[derive(Clone, Debug)]
+pub struct Table {
+    pub name: ObjectName,
+    pub fields: Vec<Field>,
+    /// The constraint's columns; empty for no constraint.
+    pub primary_key: Vec<Name>,
+    /// The column that the engine numbers from 1.
+    pub numbered: Option<Name>,
+    pub indexes: Vec<TableIndex>,
+    /// Its rows are replaced by switching partitions.
+    pub switched: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub name: Name,
+    pub ty: Type,
+    pub nullable: bool,
+    pub description: Option<String>,
+}
+
+impl Field {
+    pub fn new(name: &str, ty: Type) -> Field {
+        Field { name: Name::new(name), ty, nullable: true, description: None }
+    }
+
+    pub fn required(name: &str, ty: Type) -> Field {
+        Field { nullable: false, ..Field::new(name, ty) }
+    }
+}
+
+impl From<&Column> for Field {
+    fn from(column: &Column) -> Field {
+        let Column { name, ty, nullable, description, .. } = column.clone();
+        Field { name, ty, nullable, description }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct TableIndex {
+    pub name: ObjectName,
+    pub columns: Vec<Name>,
+    pub unique: bool,
+    /// It holds only the rows where this column compares so with the open end.
+    pub only: Option<(Name, &'static str)>,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// The definition asks for it.
+    Declared,
+    /// It spares a load from reading the whole table. An engine that scans faster than it indexes leaves it out.
+    Lookup,
+    /// A lookup that also gives the best order to store the rows in: the current versions together.
+    Ordering,
+}
+
+impl Table {
+    /// `None` for a view, and for a table that something else creates.
+    pub fn of(object: &Object) -> Option<Table> {
+        match &object.kind {
+            Kind::Transformation(_) => None,
+            Kind::Table(table) if table.external => None,
+            _ => Some(Table::named(object, object.name.clone())),
+        }
+    }
+
+    pub(super) fn plain(name: ObjectName, fields: Vec<Field>) -> Table {
+        Table { name, fields, primary_key: Vec::new(), numbered: None, indexes: Vec::new(), switched: false }
+    }
+
+    pub(super) fn named(object: &Object, name: ObjectName) -> Table {
+        let mut table = Table::plain(name, object.readable_columns().map(Field::from).collect());
+        // A source table gets no constraint, so that a bad delivery can land and be refused with a useful message.
+        let Some(operation) = object.operation() else { return table };
+        table.primary_key = object.primary_key.clone();
+        match &object.kind {
+            Kind::Historization(history) => table.index_history(history),
+            Kind::Persisting(persisting) => match &persisting.how {
+                PersistingType::Full(how) => table.switched = *how == Replacement::PartitionSwitching,
+                PersistingType::Incremental { column } if table.primary_key.first() != Some(column) => {
+                    table.indexes.push(lookup(table.name.watermark_index(), vec![column.clone()]));
+                }
+                _ => {}
+            },
+            Kind::Table(_) | Kind::Transformation(_) => {}
+        }
+        for index in &operation.indexes {
+            let plain = lookup(table.name.index(index), index.columns.clone());
+            table.indexes.push(TableIndex { unique: index.unique, purpose: Purpose::Declared, ..plain });
+        }
+        table
+    }
+
+    fn index_history(&mut self, history: &Historization) {
+        let own = &history.history_columns;
+        self.numbered = Some(own.surrogate_key.clone());
+        let validity = lookup(self.name.validity_index(), vec![own.valid_to.clone(), own.valid_from.clone()]);
+        self.indexes.push(TableIndex { purpose: Purpose::Ordering, ..validity });
+        let current = lookup(self.name.current_index(), history.key.clone());
+        self.indexes.push(TableIndex { unique: true, only: Some((own.valid_to.clone(), "=")), ..current });
+        // Only a returning key's SCD 0 values are ever looked up among the closed versions.
+        if history.policies.iter().any(|(_, scd)| *scd == Scd::Keep) {
+            let closed = lookup(self.name.closed_index(), history.key.clone());
+            self.indexes.push(TableIndex { only: Some((own.valid_to.clone(), "<")), ..closed });
+        }
+    }
+
+    /// The fields with these names, in the order of the names.
+    pub fn fields_named<'a>(&self, names: impl IntoIterator<Item = &'a Name>) -> Vec<Field> {
+        names.into_iter().filter_map(|name| self.fields.iter().find(|field| field.name == *name)).cloned().collect()
+    }
+}
+
+fn lookup(name: ObjectName, columns: Vec<Name>) -> TableIndex {
+    TableIndex { name, columns, unique: false, only: None, purpose: Purpose::Lookup }
+}
