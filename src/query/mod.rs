@@ -1,11 +1,24 @@
 //! Users' SQL: what it reads, what it gives, and how each target must write it. No database is asked.
 
+mod infer;
+mod parse;
+mod repair;
+mod resolve;
+mod respell;
+mod text;
+
 use std::collections::BTreeMap;
 
-use crate::diagnostic::Diagnostic;
+use parse::{Tree, with_stack};
+use resolve::{Facts, Goal, Resolver};
+use respell::{Names, Respeller};
+use sqlparser::ast;
+use text::Text;
+
+use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Column, Name, Naming, Object, ObjectName, Reference, Select};
 use crate::source::{Excerpt, Span};
-use crate::spec::Engine;
+use crate::spec::{Engine, IdentifierCase};
 
 /// The objects that SQL can name.
 pub trait Catalog: Sync {
@@ -45,44 +58,105 @@ pub struct Output {
     pub expression: Span,
 }
 
+impl<T> Resolved<T> {
+    fn new(facts: Facts, columns: Option<Vec<Output>>, sql: BTreeMap<Engine, T>) -> Self {
+        Self {
+            columns,
+            sql,
+            references: facts.references,
+            row_by_row: !facts.mixes_rows,
+            diagnostics: facts.diagnostics,
+        }
+    }
+}
+
 /// The parsed SQL of a transformation.
-pub struct Query {}
+pub struct Query {
+    text: Text,
+    tree: Tree<Box<ast::Query>>,
+}
 
 impl Query {
-    pub fn parse(_sql: &Excerpt, _dialect: Engine) -> Result<Query, Diagnostic> {
-        Ok(Query {})
+    pub fn parse(sql: &Excerpt, dialect: Engine) -> Result<Query, Diagnostic> {
+        parse::refuse_go(sql, dialect)?;
+        let text = Text::read(sql, dialect)?;
+        Ok(Query { tree: parse::query(&text)?, text })
     }
 
     /// Each place where it names a defined object. It needs only [`Catalog::defined`], so it can order the objects.
-    pub fn inputs(&self, _context: Context) -> Vec<(ObjectName, Span)> {
-        Vec::new()
+    pub fn inputs(&self, context: Context) -> Vec<(ObjectName, Span)> {
+        self.walk(context, Goal::Inputs).0.inputs
     }
 
-    pub fn resolve(&self, _context: Context, _targets: &[Naming]) -> Resolved<Select> {
-        Resolved::default()
+    pub fn resolve(&self, context: Context, targets: &[Naming]) -> Resolved<Select> {
+        let (facts, columns) = self.walk(context, Goal::Everything);
+        let mut sql = BTreeMap::new();
+        if let (true, Ok(tokens)) = (facts.is_sound(), parse::one_statement(&self.text)) {
+            for &naming in targets.iter().filter(|naming| naming.engine == self.text.dialect) {
+                let respeller = Respeller { text: &self.text, names: &facts.names, naming };
+                sql.insert(naming.engine, respeller.query(tokens.clone(), self.tree.root.as_deref()));
+            }
+        }
+        Resolved::new(facts, columns, sql)
+    }
+
+    fn walk(&self, context: Context, goal: Goal) -> (Facts, Option<Vec<Output>>) {
+        let view = |query| Resolver::new(&self.text, context, goal).view(query);
+        with_stack(self.tree.depth, || self.tree.root.as_deref().map(view).unwrap_or_default())
     }
 }
 
 /// SQL under `analyze: false`, checked only for what would break the script around it.
-pub fn unanalysed(_sql: &Excerpt, _dialect: Engine) -> Result<Select, Diagnostic> {
-    Ok(Select::default())
+pub fn unanalysed(sql: &Excerpt, dialect: Engine) -> Result<Select, Diagnostic> {
+    parse::refuse_go(sql, dialect)?;
+    let text = Text::read(sql, dialect)?;
+    let tokens = parse::one_statement(&text)?;
+    if let Some(at) = parse::unbalanced(&text) {
+        let message = format!("this `{}` has no partner", text.token(at));
+        return Err(Diagnostic::new(
+            Code::SqlSyntax,
+            text.span(text.range(at)),
+            message,
+            "add the other one, or remove it",
+        ));
+    }
+    let naming = Naming { engine: dialect, case: IdentifierCase::default() };
+    Ok(Respeller { text: &text, names: &Names::new(), naming }.query(tokens, None))
 }
 
 /// The statements of a hand-written routine. What the parser cannot read goes through as written, for its own dialect.
-pub struct Script {}
+pub struct Script {
+    text: Text,
+    tree: Result<Tree<Vec<(usize, ast::Statement)>>, Diagnostic>,
+}
 
 impl Script {
-    pub fn parse(_sql: &Excerpt, _dialect: Engine) -> Result<Script, Diagnostic> {
-        Ok(Script {})
+    pub fn parse(sql: &Excerpt, dialect: Engine) -> Result<Script, Diagnostic> {
+        parse::refuse_go(sql, dialect)?;
+        let text = Text::read(sql, dialect)?;
+        Ok(Script { tree: parse::statements(&text), text })
     }
 
     /// Each place where it reads a defined object.
-    pub fn inputs(&self, _context: Context) -> Vec<(ObjectName, Span)> {
-        Vec::new()
+    pub fn inputs(&self, context: Context) -> Vec<(ObjectName, Span)> {
+        self.walk(context, Goal::Inputs).inputs
     }
 
     /// Each text is whole statements, the last of them ended by a semicolon.
-    pub fn resolve(&self, _context: Context, _targets: &[Naming]) -> Resolved<String> {
-        Resolved::default()
+    pub fn resolve(&self, context: Context, targets: &[Naming]) -> Resolved<String> {
+        let facts = self.walk(context, Goal::Everything);
+        let mut sql = BTreeMap::new();
+        for &naming in targets.iter().filter(|naming| naming.engine == self.text.dialect) {
+            sql.insert(naming.engine, Respeller { text: &self.text, names: &facts.names, naming }.script());
+        }
+        Resolved::new(facts, None, sql)
+    }
+
+    fn walk(&self, context: Context, goal: Goal) -> Facts {
+        let resolver = Resolver::new(&self.text, context, goal);
+        match &self.tree {
+            Ok(tree) => with_stack(tree.depth, || resolver.script(tree.root.as_deref().unwrap_or_default())),
+            Err(_) => resolver.unread_script(),
+        }
     }
 }

@@ -1,0 +1,342 @@
+//! Expressions.
+
+use std::ops::ControlFlow;
+
+use sqlparser::ast::{
+    self, AccessExpr, BinaryOperator, CeilFloorKind, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments,
+    Ident, Spanned, UnaryOperator, Visit, Visitor,
+};
+
+use super::scope::{Joined, Relation, Rows, Scope, Value};
+use super::{Goal, Resolver, parts};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{Kind, Name, Origin, Type};
+use crate::query::infer::{self, Literal, Nature, Typed};
+use crate::query::text::bytes;
+use crate::spec::Engine::{DuckDb, Postgres, SqlServer};
+
+/// T-SQL functions whose first argument is a bare word such as `day`.
+const TAKE_A_PART: &[&str] =
+    &["dateadd", "datediff", "datediff_big", "datepart", "datename", "datetrunc", "date_bucket", "identity"];
+
+pub fn argument(argument: &FunctionArg) -> Option<&Expr> {
+    let (FunctionArg::Named { arg, .. } | FunctionArg::ExprNamed { arg, .. } | FunctionArg::Unnamed(arg)) = argument;
+    if let FunctionArgExpr::Expr(expr) = arg { Some(expr) } else { None }
+}
+
+pub fn arguments(function: &Function) -> Vec<&Expr> {
+    match &function.args {
+        FunctionArguments::List(list) => list.args.iter().filter_map(argument).collect(),
+        _ => Vec::new(),
+    }
+}
+
+impl Resolver<'_> {
+    pub(super) fn expr(&mut self, expr: &Expr, scope: &Scope) -> Value {
+        self.named_expr(expr, scope).0
+    }
+
+    /// With the name that the engine gives its column when there is no alias.
+    pub(super) fn named_expr(&mut self, expr: &Expr, scope: &Scope) -> (Value, Option<Name>) {
+        let on_postgres = self.dialect == Postgres;
+        let (value, name) = match expr {
+            Expr::Identifier(ident) => self.column(&[ident], scope),
+            Expr::CompoundIdentifier(parts) => self.column(&parts.iter().collect::<Vec<_>>(), scope),
+            Expr::Nested(inner) => self.named_expr(inner, scope),
+            Expr::Collate { expr, .. } => {
+                let (value, name) = self.named_expr(expr, scope);
+                (Value::computed(value.typed.ty.clone(), [&value]), name.filter(|_| on_postgres))
+            }
+            Expr::Cast { expr, data_type, .. } | Expr::Convert { expr, data_type: Some(data_type), .. } => {
+                let (value, name) = self.named_expr(expr, scope);
+                (Value::computed(infer::cast(data_type, self.dialect), [&value]), name.filter(|_| on_postgres))
+            }
+            Expr::Function(function) => {
+                let name = parts(&function.name)
+                    .pop()
+                    .filter(|_| on_postgres)
+                    .map(|last| Name::new(&last.value.to_lowercase()));
+                (self.function(function, scope), name)
+            }
+            Expr::Subquery(query) => {
+                self.facts.mixes_rows = true;
+                let rows = self.query(query, scope);
+                match &rows.fields[..] {
+                    [only] if !rows.open => (
+                        Value::computed(only.value.typed.ty.clone(), [&only.value]),
+                        only.name.clone().filter(|_| on_postgres),
+                    ),
+                    _ => (Value::UNKNOWN, None),
+                }
+            }
+            _ => (self.operation(expr, scope), None),
+        };
+        self.record(expr, &value);
+        (value, name)
+    }
+
+    pub(super) fn record(&mut self, expr: &Expr, value: &Value) {
+        if self.goal == Goal::Everything {
+            self.facts.types.insert(std::ptr::from_ref(expr).addr(), value.typed.clone());
+        }
+    }
+
+    fn operation(&mut self, expr: &Expr, scope: &Scope) -> Value {
+        let dialect = self.dialect;
+        match expr {
+            Expr::Value(value) => Value::computed(infer::literal(&value.value, dialect), []),
+            Expr::TypedString(typed) => Value::of(infer::cast(&typed.data_type, dialect)),
+            Expr::BinaryOp { left, op, right } => {
+                let (left, right) = (self.expr(left, scope), self.expr(right, scope));
+                Value::computed(infer::binary(&left.typed, op, &right.typed, dialect), [&left, &right])
+            }
+            Expr::UnaryOp { op, expr } => {
+                let value = self.expr(expr, scope);
+                let typed = match (op, &value.typed.ty) {
+                    (UnaryOperator::Not, _) => Type::Boolean.into(),
+                    (UnaryOperator::Minus, Type::Integer { signed: false, .. }) => {
+                        infer::binary(&Type::SMALLINT.into(), &BinaryOperator::Minus, &value.typed, dialect).into()
+                    }
+                    (UnaryOperator::Minus, ty) => {
+                        Typed { ty: ty.clone(), literal: value.typed.integer().map(|n| Literal::Integer(-n)) }
+                    }
+                    (UnaryOperator::Plus | UnaryOperator::BitwiseNot, ty) => ty.clone().into(),
+                    _ => Typed::UNKNOWN,
+                };
+                Value::computed(typed, [&value])
+            }
+            Expr::Case { operand, conditions, else_result, .. } => {
+                let mut values: Vec<_> = operand.iter().map(|operand| self.expr(operand, scope)).collect();
+                let mut results = Vec::new();
+                for when in conditions {
+                    values.push(self.expr(&when.condition, scope));
+                    results.push(self.expr(&when.result, scope));
+                }
+                results.extend(else_result.iter().map(|result| self.expr(result, scope)));
+                Value::computed(
+                    infer::common(results.iter().map(|result| &result.typed), dialect),
+                    values.iter().chain(&results),
+                )
+            }
+            Expr::Between { expr, low, high, .. } => {
+                let values = [expr, low, high].map(|operand| self.expr(operand, scope));
+                self.check_validity(&values[2], low, high);
+                Value::computed(Type::Boolean, &values)
+            }
+            Expr::Lambda(lambda) => {
+                let fields =
+                    lambda.params.iter().map(|parameter| self.field(&parameter.name, Value::UNKNOWN)).collect();
+                let parameters = Joined::of(Relation {
+                    name: None,
+                    schema: None,
+                    definition: None,
+                    rows: Rows { fields, open: false },
+                });
+                // `column -> 'key'` reads as a lambda too.
+                let mut values = vec![self.expr(&lambda.body, &scope.inner(&parameters))];
+                let is_column = |name: &Ident| scope.from.columns().any(|(_, field)| field.is(&Name::new(&name.value)));
+                values.extend(
+                    lambda.params.iter().filter(|p| is_column(&p.name)).map(|p| self.column(&[&p.name], scope).0),
+                );
+                Value::computed(Type::Unknown, &values)
+            }
+            Expr::CompoundFieldAccess { root, access_chain } => self.access(root, access_chain, scope),
+            _ => self.special_form(expr, scope),
+        }
+    }
+
+    /// Predicates, functions with a syntax of their own, and whatever else has operands.
+    fn special_form(&mut self, expr: &Expr, scope: &Scope) -> Value {
+        let values = self.operands(expr, scope, 1);
+        let mut typed: Vec<_> = values.iter().map(|value| value.typed.clone()).collect();
+        let call = |name, typed: &[Typed]| infer::call(name, typed, self.dialect);
+        let ty = match expr {
+            Expr::IsNull(_)
+            | Expr::IsNotNull(_)
+            | Expr::IsTrue(_)
+            | Expr::IsNotTrue(_)
+            | Expr::IsFalse(_)
+            | Expr::IsNotFalse(_)
+            | Expr::IsUnknown(_)
+            | Expr::IsNotUnknown(_)
+            | Expr::IsDistinctFrom(..)
+            | Expr::IsNotDistinctFrom(..)
+            | Expr::In { .. }
+            | Expr::Like { .. }
+            | Expr::ILike { .. }
+            | Expr::SimilarTo { .. }
+            | Expr::AnyOp { .. }
+            | Expr::AllOp { .. }
+            | Expr::Exists { .. } => Type::Boolean,
+            Expr::Interval(_) => Type::Interval,
+            Expr::Substring { .. } => call("substring", &typed),
+            Expr::Position { .. } => call("position", &typed),
+            Expr::Overlay { .. } => call("overlay", &typed),
+            Expr::Trim { expr, .. } => call("trim", std::slice::from_ref(self.facts.type_of(expr))),
+            Expr::Floor { field: CeilFloorKind::DateTimeField(_), .. } => call("floor", &typed),
+            Expr::Ceil { field: CeilFloorKind::DateTimeField(_), .. } => call("ceiling", &typed),
+            Expr::Extract { field, .. } => {
+                typed.insert(
+                    0,
+                    Typed { ty: Type::TEXT, literal: Some(Literal::Text(field.to_string().replace('\'', ""))) },
+                );
+                call("extract", &typed)
+            }
+            Expr::AtTimeZone { timestamp, .. } => match (&self.facts.type_of(timestamp).ty, self.dialect) {
+                (ty, SqlServer) => Type::TimestampTz { digits: infer::instant_digits(ty).unwrap_or(7) },
+                (Type::TimestampTz { .. }, _) => Type::INSTANT,
+                (Type::Timestamp { .. }, _) => Type::TimestampTz { digits: 6 },
+                _ => Type::Unknown,
+            },
+            _ => Type::Unknown,
+        };
+        Value::computed(ty, &values)
+    }
+
+    /// `a.b[1].c`, and a method of something in parentheses.
+    fn access(&mut self, root: &Expr, chain: &[AccessExpr], scope: &Scope) -> Value {
+        let mut path = Vec::new();
+        if let Expr::Identifier(first) = root {
+            path.push(first);
+            path.extend(
+                chain.iter().map_while(|step| {
+                    if let AccessExpr::Dot(Expr::Identifier(part)) = step { Some(part) } else { None }
+                }),
+            );
+        }
+        let mut value = if path.is_empty() { self.expr(root, scope) } else { self.column(&path, scope).0 };
+        for step in chain.iter().skip(path.len().saturating_sub(1)) {
+            let (name, mut values) = match step {
+                AccessExpr::Dot(Expr::Function(method)) => (
+                    format!(".{}", method.name).to_lowercase(),
+                    arguments(method).into_iter().map(|expr| self.expr(expr, scope)).collect(),
+                ),
+                AccessExpr::Dot(_) => (String::new(), Vec::new()),
+                AccessExpr::Subscript(subscript) => (String::new(), self.children(subscript, scope)),
+            };
+            let ty =
+                infer::call(&name, &values.iter().map(|value| value.typed.clone()).collect::<Vec<_>>(), self.dialect);
+            values.insert(0, value);
+            value = Value::computed(ty, &values);
+        }
+        value
+    }
+
+    /// The column whose method a name of several parts calls, if it is not a schema's function.
+    pub(super) fn receiver(&mut self, name: &[&Ident], scope: &Scope) -> Option<Value> {
+        let (_, path) = name.split_last().filter(|_| self.dialect != Postgres)?;
+        let first = Name::new(&path.first()?.value);
+        let is_column = match path {
+            [_] => scope.levels().any(|level| level.from.columns().any(|(_, field)| field.is(&first))),
+            _ => scope.relation(None, &first).is_some(),
+        };
+        is_column.then(|| self.column(path, scope).0)
+    }
+
+    fn function(&mut self, function: &Function, scope: &Scope) -> Value {
+        let path = parts(&function.name);
+        let last = path.last().map_or(String::new(), |last| last.value.to_lowercase());
+        let receiver = self.receiver(&path, scope);
+        let is_method = receiver.is_some() || path.len() > 1 && scope.levels().any(|level| level.from.is_open());
+        let name = match &path[..] {
+            [_] => last,
+            [schema, _] if schema.value.eq_ignore_ascii_case("pg_catalog") => last,
+            _ if is_method => format!(".{last}"),
+            _ => String::new(),
+        };
+        let takes_a_part = self.dialect == SqlServer && TAKE_A_PART.contains(&&*name);
+        let mut values = Vec::new();
+        for (index, expr) in arguments(function).into_iter().enumerate() {
+            values.push(if takes_a_part && index == 0 { Value::UNKNOWN } else { self.expr(expr, scope) });
+        }
+        let typed: Vec<_> = values.iter().map(|value| value.typed.clone()).collect();
+        let ty = infer::call(&name, &typed, self.dialect);
+        self.facts.mixes_rows |=
+            function.over.is_some() || infer::nature(&name) != Nature::Scalar || ty == Type::Unknown;
+        match &function.args {
+            FunctionArguments::List(list) => values.extend(self.children(&list.clauses, scope)),
+            subquery => values.extend(self.children(subquery, scope)),
+        }
+        values.extend(receiver);
+        values.extend(self.children(&function.within_group, scope));
+        values.extend(self.children(&function.filter, scope));
+        values.extend(self.children(&function.over, scope));
+        let is_subquery = matches!(function.args, FunctionArguments::Subquery(_));
+        Value::computed(if is_subquery && self.dialect == DuckDb { Type::Unknown } else { ty }, &values)
+    }
+
+    /// Resolves the outermost expressions and queries inside any node.
+    pub(super) fn children(&mut self, node: &impl Visit, scope: &Scope) -> Vec<Value> {
+        self.operands(node, scope, 0)
+    }
+
+    /// Resolves the expressions and queries that have `level` others around them.
+    fn operands(&mut self, node: &impl Visit, scope: &Scope, level: usize) -> Vec<Value> {
+        let mut operands = Operands { resolver: self, scope, level, depth: 0, values: Vec::new() };
+        let _ = node.visit(&mut operands);
+        operands.values
+    }
+
+    /// A version ends at the instant at which the next one starts, so `BETWEEN` finds both.
+    fn check_validity(&mut self, end: &Value, low: &Expr, high: &Expr) {
+        let mut origin = &end.origin;
+        while let Origin::Copied(column) = origin {
+            let Some(object) = self.context.catalog.object(&column.object) else { return };
+            if matches!(&object.kind, Kind::Historization(history) if history.history_columns.valid_to == column.column)
+            {
+                let start = self.text.index(bytes(low.span()).start);
+                let between = (0..start).rfind(|&at| self.text.is(at, &["BETWEEN"])).unwrap_or(start);
+                let message = "`BETWEEN` includes a version's end, which is also the next version's start";
+                let help = format!("write `x >= {low} AND x < {high}`, so that an instant finds one version");
+                return self.report(Diagnostic::new(
+                    Code::BetweenOnValidity,
+                    self.text.span(self.text.range(between)),
+                    message,
+                    help,
+                ));
+            }
+            let Some(source) = object.column(&column.column) else { return };
+            origin = &source.origin;
+        }
+    }
+}
+
+struct Operands<'r, 'a, 's> {
+    resolver: &'r mut Resolver<'a>,
+    scope: &'s Scope<'s>,
+    level: usize,
+    depth: usize,
+    values: Vec<Value>,
+}
+
+impl Visitor for Operands<'_, '_, '_> {
+    type Break = ();
+
+    fn pre_visit_expr(&mut self, expr: &Expr) -> ControlFlow<()> {
+        if self.depth == self.level {
+            self.values.push(self.resolver.expr(expr, self.scope));
+        }
+        self.depth += 1;
+        ControlFlow::Continue(())
+    }
+
+    fn post_visit_expr(&mut self, _: &Expr) -> ControlFlow<()> {
+        self.depth -= 1;
+        ControlFlow::Continue(())
+    }
+
+    fn pre_visit_query(&mut self, query: &ast::Query) -> ControlFlow<()> {
+        if self.depth == self.level {
+            self.resolver.facts.mixes_rows = true;
+            let rows = self.resolver.query(query, self.scope);
+            self.values.push(Value::computed(Type::Unknown, rows.fields.iter().map(|field| &field.value)));
+        }
+        self.depth += 1;
+        ControlFlow::Continue(())
+    }
+
+    fn post_visit_query(&mut self, _: &ast::Query) -> ControlFlow<()> {
+        self.depth -= 1;
+        ControlFlow::Continue(())
+    }
+}

@@ -1,0 +1,347 @@
+//! The `FROM` clause: joins, subqueries, table functions and pivots.
+
+use sqlparser::ast::{
+    Expr, ExprWithAlias, FunctionArg, Ident, JoinConstraint, JoinOperator, PivotValueSource, Spanned, TableAlias,
+    TableFactor, TableWithJoins,
+};
+
+use super::expr::argument;
+use super::object::Access;
+use super::scope::{Field, Joined, Relation, Rows, Scope, Value, Visible};
+use super::{Resolver, parts};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{Name, Type};
+use crate::query::infer;
+use crate::query::text::bytes;
+use crate::spec::Engine::{DuckDb, Postgres, SqlServer};
+
+impl Resolver<'_> {
+    pub(super) fn from<'t>(&mut self, items: impl IntoIterator<Item = &'t TableWithJoins>, outer: &Scope) -> Joined {
+        let mut all = Joined::default();
+        for item in items {
+            let joined = self.joins(item, &outer.inner(&all), outer);
+            all.append(joined);
+        }
+        self.facts.mixes_rows |= all.relations.len() > 1;
+        all
+    }
+
+    /// `beside` adds to `outer` the items to the left, which only a lateral item sees.
+    fn joins(&mut self, item: &TableWithJoins, beside: &Scope, outer: &Scope) -> Joined {
+        use JoinOperator::*;
+        let mut left = self.factor(&item.relation, beside, outer);
+        for join in &item.joins {
+            let lateral = beside.inner(&left);
+            let applies = matches!(join.join_operator, CrossApply | OuterApply);
+            let mut right = self.factor(&join.relation, &lateral, if applies { &lateral } else { outer });
+            let constraint = match &join.join_operator {
+                Join(c)
+                | Inner(c)
+                | Left(c)
+                | LeftOuter(c)
+                | Right(c)
+                | RightOuter(c)
+                | FullOuter(c)
+                | CrossJoin(c)
+                | Semi(c)
+                | LeftSemi(c)
+                | RightSemi(c)
+                | Anti(c)
+                | LeftAnti(c)
+                | RightAnti(c)
+                | StraightJoin(c)
+                | AsOf { constraint: c, .. } => c,
+                _ => &JoinConstraint::None,
+            };
+            let only_filters = matches!(join.join_operator, Semi(_) | LeftSemi(_) | Anti(_) | LeftAnti(_));
+            let before = only_filters.then(|| left.clone());
+            let merged = self.merge(constraint, &mut left, &mut right);
+            left.append(right);
+            left.visible.splice(0..0, merged.into_iter().filter(|_| self.dialect != DuckDb).map(Visible::Merged));
+            if let JoinConstraint::On(condition) = constraint {
+                self.expr(condition, &(if self.dialect == DuckDb { beside } else { outer }).inner(&left));
+            }
+            self.facts.mixes_rows = true;
+            left = before.unwrap_or(left);
+        }
+        left
+    }
+
+    /// The columns that `USING` or `NATURAL` makes of two. PostgreSQL puts them first; DuckDB leaves them in place.
+    fn merge(&mut self, constraint: &JoinConstraint, left: &mut Joined, right: &mut Joined) -> Vec<Field> {
+        let shared: Vec<(Name, Option<&Ident>)> = match constraint {
+            JoinConstraint::Using(names) | JoinConstraint::UsingAlias(names, _) => names
+                .iter()
+                .filter_map(|name| parts(name).pop())
+                .map(|ident| (Name::new(&ident.value), Some(ident)))
+                .collect(),
+            JoinConstraint::Natural => {
+                let names = left.columns().filter_map(|(_, field)| field.name.clone());
+                names.filter(|name| right.columns().any(|(_, field)| field.is(name))).map(|name| (name, None)).collect()
+            }
+            _ => Vec::new(),
+        };
+        let mut merged = Vec::new();
+        for (name, ident) in shared {
+            let position = left.columns().position(|(_, field)| field.is(&name));
+            let sides = [left.hide(&name), right.hide(&name)];
+            if let Some(ident) = ident {
+                sides.iter().flatten().rev().for_each(|field| drop(self.found(ident, field)));
+                let lacking =
+                    [&*left, &*right].into_iter().zip(&sides).find(|(side, field)| field.is_none() && !side.is_open());
+                if let Some((side, _)) = lacking {
+                    self.unknown_column(ident, &side.relations.iter().collect::<Vec<_>>(), &[]);
+                }
+            }
+            let field = match sides {
+                [Some(a), Some(b)] => {
+                    let typed = infer::common([&a.value.typed, &b.value.typed], self.dialect);
+                    Field {
+                        value: Value { symbol: a.value.symbol.clone(), ..Value::computed(typed, [&a.value, &b.value]) },
+                        ..a
+                    }
+                }
+                [Some(only), None] | [None, Some(only)] => {
+                    Field { value: Value::computed(Type::Unknown, [&only.value]), ..only }
+                }
+                [None, None] => continue,
+            };
+            if self.dialect == DuckDb {
+                left.visible.insert(position.unwrap_or(0), Visible::Merged(field.clone()));
+            }
+            merged.push(field);
+        }
+        merged
+    }
+
+    pub(super) fn factor(&mut self, factor: &TableFactor, beside: &Scope, outer: &Scope) -> Joined {
+        let anonymous = |rows| Relation { name: None, schema: None, definition: None, rows };
+        let (relation, alias) = match factor {
+            TableFactor::Table { name, alias, args: None, sample, version, .. } => {
+                self.facts.mixes_rows |= sample.is_some() || version.is_some();
+                (self.object(&parts(name), Access::Read), alias)
+            }
+            TableFactor::Table { name, alias, args: Some(arguments), with_ordinality, .. } => {
+                (self.table_function(&parts(name), &arguments.args, *with_ordinality, alias.as_ref(), beside), alias)
+            }
+            TableFactor::Function { name, args, with_ordinality, alias, .. } => {
+                (self.table_function(&parts(name), args, *with_ordinality, alias.as_ref(), beside), alias)
+            }
+            TableFactor::Derived { lateral, subquery, alias, sample } => {
+                self.facts.mixes_rows |= sample.is_some();
+                (
+                    anonymous(self.query(subquery, if *lateral || self.dialect == DuckDb { beside } else { outer })),
+                    alias,
+                )
+            }
+            TableFactor::NestedJoin { table_with_joins, alias } => match self.joins(table_with_joins, beside, outer) {
+                joined if alias.is_none() => return joined,
+                joined => (anonymous(joined.rows()), alias),
+            },
+            TableFactor::OpenJsonTable { json_expr, columns, alias, .. } => {
+                self.facts.mixes_rows = true;
+                let json = self.expr(json_expr, beside);
+                let stated = |column: &sqlparser::ast::OpenJsonTableColumn| {
+                    let value = Value::computed(infer::cast(&column.r#type, self.dialect), [&json]);
+                    self.field(&column.name, value)
+                };
+                let mut fields: Vec<_> = columns.iter().map(stated).collect();
+                if fields.is_empty() {
+                    let key = Type::Text { length: Some(4000), fixed: false, unicode: true };
+                    fields = self.given(json_expr, &json, [("key", key), ("value", Type::TEXT), ("type", Type::INT)]);
+                }
+                (anonymous(Rows { fields, open: false }), alias)
+            }
+            TableFactor::Pivot { table, aggregate_functions, value_column, value_source, alias, .. } => {
+                let source = self.factor(table, beside, outer);
+                (anonymous(self.pivot(source, aggregate_functions, value_column, value_source, outer)), alias)
+            }
+            TableFactor::Unpivot { table, value, name, columns, alias, .. } => {
+                let source = self.factor(table, beside, outer);
+                (anonymous(self.unpivot(source, value, name, columns, outer)), alias)
+            }
+            TableFactor::UNNEST { alias, .. }
+            | TableFactor::TableFunction { alias, .. }
+            | TableFactor::JsonTable { alias, .. }
+            | TableFactor::XmlTable { alias, .. } => {
+                self.facts.mixes_rows = true;
+                self.children(factor, beside);
+                (anonymous(Rows::OPEN), alias)
+            }
+            _ => {
+                self.facts.mixes_rows = true;
+                (anonymous(Rows::OPEN), &None)
+            }
+        };
+        Joined::of(match alias {
+            Some(alias) => {
+                let (name, rows) = self.alias(alias, relation.rows);
+                Relation { name: Some(name), schema: None, definition: relation.definition, rows }
+            }
+            None => relation,
+        })
+    }
+
+    /// Applies `name (column, ...)`.
+    pub(super) fn alias(&mut self, alias: &TableAlias, mut rows: Rows) -> (Name, Rows) {
+        let (given, has) = (alias.columns.len(), rows.fields.len());
+        if !rows.open && (given > has || given != 0 && given < has && self.dialect == SqlServer) {
+            let message =
+                format!("`{}` names {}, but its query gives {has}", alias.name.value, super::select::columns(given));
+            let help = "write one name for each column";
+            self.report(Diagnostic::new(Code::ColumnCountMismatch, self.span(&alias.name), message, help));
+            rows.open = true;
+        }
+        if rows.open && given > 0 {
+            rows.fields.clear();
+        }
+        for (index, column) in alias.columns.iter().enumerate() {
+            let stated =
+                || Value::of(column.data_type.as_ref().map_or(Type::Unknown, |ty| infer::cast(ty, self.dialect)));
+            let value = rows.fields.get(index).map_or_else(stated, |field| field.value.clone());
+            let field = self.field(&column.name, value);
+            rows.fields.splice(index..(index + 1).min(rows.fields.len()), [field]);
+        }
+        (self.define(&alias.name), rows)
+    }
+
+    /// A column that a word introduces.
+    pub(super) fn field(&mut self, ident: &Ident, value: Value) -> Field {
+        let value = Value { symbol: None, ..value };
+        Field { name: Some(self.define(ident)), span: self.span(ident), expression: bytes(ident.span), value }
+    }
+
+    /// Columns that the engine names.
+    fn given<'n>(
+        &self,
+        at: &impl Spanned,
+        from: &Value,
+        columns: impl IntoIterator<Item = (&'n str, Type)>,
+    ) -> Vec<Field> {
+        let place = bytes(at.span());
+        let field = |(name, ty)| Field {
+            name: Some(Name::new(name)),
+            span: self.text.span(place.clone()),
+            expression: place.clone(),
+            value: Value::computed(ty, [from]),
+        };
+        columns.into_iter().map(field).collect()
+    }
+
+    fn table_function(
+        &mut self,
+        name: &[&Ident],
+        arguments: &[FunctionArg],
+        is_numbered: bool,
+        alias: Option<&TableAlias>,
+        scope: &Scope,
+    ) -> Relation {
+        self.facts.mixes_rows = true;
+        self.receiver(name, scope);
+        // Their arguments are names of servers, tables and files.
+        let takes_names = name.last().is_some_and(|last| {
+            ["openquery", "openrowset", "containstable", "freetexttable", "changetable", "query_table"]
+                .contains(&&*last.value.to_lowercase())
+        });
+        let expressions: Vec<_> = arguments.iter().filter_map(argument).filter(|_| !takes_names).collect();
+        let values: Vec<_> = expressions.iter().map(|expr| self.expr(expr, scope)).collect();
+        let function = if let [only] = name { only.value.to_lowercase() } else { String::new() };
+        let input = Value::computed(infer::common(values.iter().map(|value| &value.typed), self.dialect), &values);
+        let counts = matches!(input.typed.ty, Type::Integer { .. });
+        let mut columns = match (&*function, self.dialect) {
+            ("string_split", SqlServer) => {
+                let part = infer::call(
+                    "trim",
+                    &values.first().map(|value| value.typed.clone()).into_iter().collect::<Vec<_>>(),
+                    SqlServer,
+                );
+                [("value", part), ("ordinal", Type::BIGINT)].into_iter().take(values.len().saturating_sub(1)).collect()
+            }
+            ("generate_series", SqlServer) if counts => vec![("value", input.typed.ty.clone())],
+            ("generate_series", Postgres) if counts => {
+                vec![(alias.map_or("generate_series", |alias| &alias.name.value), input.typed.ty.clone())]
+            }
+            ("generate_series" | "range", DuckDb) if counts => vec![(&*function, Type::BIGINT)],
+            _ => Vec::new(),
+        };
+        let open = columns.is_empty();
+        columns.extend((is_numbered && !open).then_some(("ordinality", Type::BIGINT)));
+        let fields = expressions.first().map_or(Vec::new(), |first| self.given(*first, &input, columns));
+        Relation {
+            name: (!function.is_empty()).then(|| Name::new(&function)),
+            schema: None,
+            definition: None,
+            rows: Rows { fields, open },
+        }
+    }
+
+    /// The source's columns, less those that some expressions name.
+    fn remaining<'e>(&self, mut source: Joined, used: impl IntoIterator<Item = &'e Expr>) -> Rows {
+        for expr in used {
+            let _ = sqlparser::ast::visit_expressions(expr, |expr| {
+                let ident = match expr {
+                    Expr::Identifier(ident) => Some(ident),
+                    Expr::CompoundIdentifier(parts) => parts.last(),
+                    _ => None,
+                };
+                ident.and_then(|ident| source.hide(&Name::new(&ident.value)));
+                std::ops::ControlFlow::<()>::Continue(())
+            });
+        }
+        source.rows()
+    }
+
+    fn pivot(
+        &mut self,
+        source: Joined,
+        aggregates: &[ExprWithAlias],
+        by: &[Expr],
+        values: &PivotValueSource,
+        outer: &Scope,
+    ) -> Rows {
+        self.facts.mixes_rows = true;
+        let used = || aggregates.iter().map(|aggregate| &aggregate.expr).chain(by);
+        let results: Vec<_> = used().map(|expr| self.expr(expr, &outer.inner(&source))).collect();
+        let mut rows = self.remaining(source, used());
+        let (PivotValueSource::List(values), [ExprWithAlias { alias: None, .. }], Some(result)) =
+            (values, aggregates, results.first())
+        else {
+            return Rows { open: true, ..rows };
+        };
+        for value in values {
+            match (&value.alias, &value.expr) {
+                (Some(ident), _) | (None, Expr::Identifier(ident)) => {
+                    rows.fields.push(self.field(ident, result.clone()))
+                }
+                (None, Expr::Value(literal)) => {
+                    let name = literal.clone().into_string().unwrap_or_else(|| literal.to_string());
+                    rows.fields.extend(self.given(literal, result, [(&*name, result.typed.ty.clone())]));
+                }
+                _ => rows.open = true,
+            }
+        }
+        rows
+    }
+
+    fn unpivot(
+        &mut self,
+        source: Joined,
+        value: &Expr,
+        name: &Ident,
+        columns: &[ExprWithAlias],
+        outer: &Scope,
+    ) -> Rows {
+        self.facts.mixes_rows = true;
+        let values: Vec<_> = columns.iter().map(|column| self.expr(&column.expr, &outer.inner(&source))).collect();
+        let mut rows = self.remaining(source, columns.iter().map(|column| &column.expr));
+        let is_plain =
+            columns.iter().all(|column| matches!(column.expr, Expr::Identifier(_) | Expr::CompoundIdentifier(_)));
+        let (Expr::Identifier(value), true) = (value, is_plain) else { return Rows::OPEN };
+        let typed = infer::common(values.iter().map(|value| &value.typed), self.dialect);
+        let value = self.field(value, Value::computed(typed, &values));
+        let length = (self.dialect == SqlServer).then_some(128);
+        let name = self.field(name, Value::of(Type::Text { length, fixed: false, unicode: true }));
+        rows.fields.extend(if self.dialect == SqlServer { [value, name] } else { [name, value] });
+        rows
+    }
+}

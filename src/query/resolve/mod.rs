@@ -1,0 +1,164 @@
+//! One walk over the tree that finds what each name stands for and what type each expression has.
+
+mod column;
+mod expr;
+mod from;
+mod object;
+mod scope;
+mod select;
+mod star;
+mod statement;
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use scope::{Rows, Scope};
+use sqlparser::ast::{self, Expr, Ident};
+use sqlparser::keywords::{ALL_KEYWORDS, ALL_KEYWORDS_INDEX, RESERVED_FOR_COLUMN_ALIAS};
+
+use super::infer::Typed;
+use super::respell::{Named, Names};
+use super::text::{Text, bytes};
+use super::{Context, Output};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{Column, Name, ObjectName, Reference, Symbol};
+use crate::source::Span;
+use crate::spec::Engine;
+
+/// What the walk found.
+#[derive(Default)]
+pub struct Facts {
+    pub names: Names,
+    /// By the address of the expression.
+    types: HashMap<usize, Typed>,
+    /// The first byte of each name that stands for a column of its own select list.
+    pub alias_uses: HashSet<usize>,
+    pub inputs: Vec<(ObjectName, Span)>,
+    pub references: Vec<Reference>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// A row depends on more than one row of one input.
+    pub mixes_rows: bool,
+    /// It reads an object that has errors of its own.
+    pub reads_broken: bool,
+}
+
+impl Facts {
+    pub fn type_of(&self, expr: &Expr) -> &Typed {
+        self.types.get(&std::ptr::from_ref(expr).addr()).unwrap_or(&Typed::UNKNOWN)
+    }
+
+    pub fn is_sound(&self) -> bool {
+        !self.reads_broken && !self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Goal {
+    /// Only the objects that it names, with no look at their columns.
+    Inputs,
+    Everything,
+}
+
+pub struct Resolver<'a> {
+    text: &'a Text,
+    dialect: Engine,
+    context: Context<'a>,
+    goal: Goal,
+    /// A script may use objects and variables that the project does not define.
+    in_script: bool,
+    /// The CTEs in sight, the innermost last.
+    ctes: Vec<(Name, Rows)>,
+    facts: Facts,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(text: &'a Text, context: Context<'a>, goal: Goal) -> Self {
+        Self { text, dialect: text.dialect, context, goal, in_script: false, ctes: Vec::new(), facts: Facts::default() }
+    }
+
+    /// The columns of a view, if all of them are known.
+    pub fn view(mut self, query: &ast::Query) -> (Facts, Option<Vec<Output>>) {
+        let rows = self.query(query, &Scope::root());
+        let mut outputs: Vec<Output> = Vec::new();
+        let mut seen: HashMap<Name, Span> = HashMap::new();
+        let mut reported = Vec::new();
+        for field in rows.fields {
+            let expression = self.text.span(field.expression);
+            let is_here = (self.text.excerpt.span.start..self.text.excerpt.span.end).contains(&field.span.start)
+                && field.span.file == expression.file;
+            let place = if is_here && field.span.start >= expression.start { field.span } else { expression };
+            let Some(name) = field.name else {
+                let help = "every column of a view needs one: add `AS` and a name after it";
+                self.report(Diagnostic::new(Code::UnnamedColumn, expression, "this column has no name", help));
+                continue;
+            };
+            if let Some(&first) = seen.get(&name).filter(|_| !reported.contains(&place)) {
+                let message = format!("the query gives two columns named `{name}`");
+                let help = "leave one out, or give it another name with `AS`";
+                self.report(
+                    Diagnostic::new(Code::DuplicateObject, place, message, help).label(first, "the first is here"),
+                );
+                reported.push(place);
+            }
+            seen.entry(name.clone()).or_insert(place);
+            let (ty, origin) = (field.value.typed.ty, field.value.origin);
+            let column =
+                Column { name, span: field.span, ty, nullable: true, description: None, hash_of: Vec::new(), origin };
+            outputs.push(Output { column, expression });
+        }
+        let is_known = !rows.open && self.facts.is_sound();
+        (self.facts, is_known.then_some(outputs))
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) {
+        if self.goal == Goal::Everything && self.facts.diagnostics.last() != Some(&diagnostic) {
+            self.facts.diagnostics.push(diagnostic);
+        }
+    }
+
+    fn span(&self, ident: &Ident) -> Span {
+        self.text.span(bytes(ident.span))
+    }
+
+    fn note(&mut self, range: Range<usize>, named: Named) {
+        if !range.is_empty() && self.goal == Goal::Everything {
+            self.facts.names.insert(range.start, (range.end, named));
+        }
+    }
+
+    /// Notes that a word stands for a name.
+    fn spell(&mut self, ident: &Ident, name: &Name) {
+        self.note(bytes(ident.span), Named::Word(name.clone()));
+    }
+
+    /// The name that a word introduces.
+    fn define(&mut self, ident: &Ident) -> Name {
+        let name = Name::new(&ident.value);
+        self.spell(ident, &name);
+        name
+    }
+
+    fn refer(&mut self, span: Span, symbol: Symbol) {
+        self.facts.references.push(Reference { span, symbol });
+    }
+
+    /// A name as a person would write it in this dialect: in quotes only where it needs them.
+    fn written(&self, name: &Name) -> String {
+        let text = name.as_str();
+        let keyword = ALL_KEYWORDS.binary_search(&text.to_uppercase().as_str()).ok().map(|at| ALL_KEYWORDS_INDEX[at]);
+        let is_word = text.chars().all(|c| c.is_alphanumeric() || c == '_') && !text.starts_with(char::is_numeric);
+        match self.dialect {
+            _ if is_word && !keyword.is_some_and(|keyword| RESERVED_FOR_COLUMN_ALIAS.contains(&keyword)) => {
+                text.to_owned()
+            }
+            Engine::SqlServer => format!("[{}]", text.replace(']', "]]")),
+            Engine::Postgres | Engine::DuckDb => format!("\"{}\"", text.replace('"', "\"\"")),
+        }
+    }
+}
+
+pub fn parts(name: &ast::ObjectName) -> Vec<&Ident> {
+    name.0.iter().filter_map(ast::ObjectNamePart::as_ident).collect()
+}
+
+pub use expr::arguments;

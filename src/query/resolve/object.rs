@@ -1,0 +1,141 @@
+//! Finding the object or the CTE that a name stands for.
+
+use sqlparser::ast::Ident;
+
+use super::scope::{Field, Relation, Rows, Value};
+use super::{Goal, Resolver};
+use crate::diagnostic::{Code, Diagnostic, closest};
+use crate::model::{ColumnName, Name, Object, ObjectName, Origin, Symbol};
+use crate::query::respell::Named;
+use crate::query::text::extent;
+use crate::spec::Engine::{DuckDb, Postgres, SqlServer};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+}
+
+impl Resolver<'_> {
+    pub(super) fn object(&mut self, parts: &[&Ident], access: Access) -> Relation {
+        let name = Name::new(parts.last().map_or("", |last| &last.value));
+        if let [only] = parts
+            && let Some((name, rows)) = self.ctes.iter().rfind(|(cte, _)| *cte == name).cloned()
+        {
+            self.spell(only, &name);
+            return Relation { name: Some(name), schema: None, definition: None, rows };
+        }
+        let range = extent(parts);
+        let span = self.text.span(range.clone());
+        let Some(defined) = self.defined(parts) else {
+            self.facts.mixes_rows = true;
+            if self.goal == Goal::Everything && !self.is_foreign(parts) {
+                self.unknown_object(parts);
+            }
+            let schema = parts.iter().rev().nth(1).map(|schema| self.as_read(schema));
+            return Relation {
+                name: parts.last().map(|last| self.as_read(last)),
+                schema,
+                definition: None,
+                rows: Rows::OPEN,
+            };
+        };
+        self.note(range.clone(), Named::Object(defined.clone()));
+        self.refer(span, Symbol::Object(defined.clone()));
+        if access == Access::Read {
+            self.facts.inputs.push((defined.clone(), span));
+        }
+        let object = if self.goal == Goal::Inputs { None } else { self.context.catalog.object(&defined) };
+        self.facts.reads_broken |= object.is_none();
+        Relation {
+            definition: object.map(|object| (defined.to_string(), object.span)),
+            rows: object.map_or(Rows::OPEN, |object| rows_of(object, &range)),
+            name: Some(defined.name),
+            schema: Some(defined.schema),
+        }
+    }
+
+    /// The name that the engine takes a word for.
+    fn as_read(&self, ident: &Ident) -> Name {
+        let folds = self.dialect == Postgres && ident.quote_style.is_none();
+        Name::new(&if folds { ident.value.to_ascii_lowercase() } else { ident.value.clone() })
+    }
+
+    pub(super) fn defined(&self, parts: &[&Ident]) -> Option<ObjectName> {
+        let find =
+            |schema: &str, name: &Ident| self.context.catalog.defined(&ObjectName::new(schema, &name.value)).cloned();
+        match parts {
+            [name] => find(self.context.schema.as_str(), name).or_else(|| find(self.dialect.default_schema(), name)),
+            [schema, name] => find(&schema.value, name),
+            _ => None,
+        }
+    }
+
+    /// Whether it is the engine's own, a temporary one, a file, or in another database.
+    fn is_foreign(&self, parts: &[&Ident]) -> bool {
+        let first = parts.first().map_or(String::new(), |first| first.value.to_lowercase());
+        match (parts, self.dialect) {
+            ([_], SqlServer) => first.starts_with(['#', '@']) || first.starts_with("sys"),
+            ([_], Postgres) => first.starts_with("pg_"),
+            ([name], DuckDb) => {
+                let is_file = name.quote_style == Some('\'') || first.contains(['.', '/']);
+                is_file || ["pg_", "duckdb_", "sqlite_", "pragma_"].iter().any(|prefix| first.starts_with(prefix))
+            }
+            ([_, _], SqlServer) => matches!(&*first, "sys" | "information_schema" | "cdc"),
+            ([_, _], _) => matches!(&*first, "pg_catalog" | "information_schema" | "pg_temp" | "temp"),
+            _ => true,
+        }
+    }
+
+    fn unknown_object(&mut self, parts: &[&Ident]) {
+        let (schema, name) = match parts {
+            [schema, name] => (Name::new(&schema.value), Name::new(&name.value)),
+            [name] => (self.context.schema.clone(), Name::new(&name.value)),
+            _ => return,
+        };
+        let typed = ObjectName { schema, name };
+        let mut names: Vec<_> = self.context.catalog.names().collect();
+        names.sort();
+        let in_schema = names.iter().filter(|other| other.schema == typed.schema).map(|other| &other.name);
+        let near = closest(typed.name.as_str(), in_schema).map(|name| typed.sibling(name.as_str()));
+        // A script may use tables that the project does not know, so only a near miss is a mistake.
+        if self.in_script && (near.is_none() || self.is_created(&typed.name)) {
+            return;
+        }
+        let cte = closest(typed.name.as_str(), self.ctes.iter().map(|(name, _)| name)).filter(|_| parts.len() == 1);
+        let meant = cte.map(|name| self.written(name)).or_else(|| {
+            let elsewhere = || names.iter().copied().filter(|other| other.name == typed.name);
+            let moved = closest(&typed.to_string(), elsewhere()).or_else(|| elsewhere().next());
+            let meant = near.as_ref().or(moved).or_else(|| closest(&typed.to_string(), names.iter().copied()))?;
+            Some(format!("{}.{}", self.written(&meant.schema), self.written(&meant.name)))
+        });
+        let shown = if parts.len() == 1 { typed.name.to_string() } else { typed.to_string() };
+        let help = "define it; a table that something else creates goes under `tables` with `external: true`";
+        let span = self.text.span(extent(parts));
+        self.report(
+            Diagnostic::new(Code::UnknownObject, span, format!("there is no object `{shown}`"), help)
+                .did_you_mean(meant),
+        );
+    }
+
+    /// Whether the script makes a table or a view of this name.
+    fn is_created(&self, name: &Name) -> bool {
+        let text = self.text;
+        let names_it = |at: usize| matches!(text.token(at), sqlparser::tokenizer::Token::Word(word) if Name::new(&word.value) == *name);
+        (0..text.tokens.len()).any(|at| {
+            let creates = text.is(at, &["TABLE", "VIEW", "EXISTS", "INTO"])
+                && !text.is(at.wrapping_sub(1), &["INSERT", "MERGE", "TRUNCATE"]);
+            creates && (names_it(at + 1) || text.is(at + 2, &["."]) && names_it(at + 3))
+        })
+    }
+}
+
+fn rows_of(object: &Object, place: &std::ops::Range<usize>) -> Rows {
+    let fields = object.readable_columns().map(|column| {
+        let symbol = ColumnName { object: object.name.clone(), column: column.name.clone() };
+        let value =
+            Value { typed: column.ty.clone().into(), origin: Origin::Copied(symbol.clone()), symbol: Some(symbol) };
+        Field { name: Some(column.name.clone()), span: column.span, expression: place.clone(), value }
+    });
+    Rows { fields: fields.collect(), open: false }
+}

@@ -1,0 +1,168 @@
+//! What a name can stand for at one place in a query.
+
+use std::ops::Range;
+
+use crate::model::{ColumnName, Name, Origin, Type};
+use crate::query::infer::Typed;
+use crate::source::Span;
+
+/// What is known of an expression.
+#[derive(Clone, Debug)]
+pub struct Value {
+    pub typed: Typed,
+    pub origin: Origin,
+    /// The object's column that it is, under that column's own name.
+    pub symbol: Option<ColumnName>,
+}
+
+impl Value {
+    pub const UNKNOWN: Value = Value { typed: Typed::UNKNOWN, origin: Origin::Own, symbol: None };
+
+    pub fn computed<'a>(typed: impl Into<Typed>, from: impl IntoIterator<Item = &'a Value>) -> Value {
+        let mut columns: Vec<ColumnName> = Vec::new();
+        for column in from.into_iter().flat_map(|value| value.origin.columns()) {
+            if !columns.contains(column) {
+                columns.push(column.clone());
+            }
+        }
+        let origin = if columns.is_empty() { Origin::Own } else { Origin::Computed(columns) };
+        Value { typed: typed.into(), origin, symbol: None }
+    }
+
+    pub fn of(ty: Type) -> Value {
+        Value::computed(ty, [])
+    }
+}
+
+/// A column of an object or of a query.
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub name: Option<Name>,
+    /// Where it gets its name.
+    pub span: Span,
+    /// The bytes of the expression or the `*` that gives it.
+    pub expression: Range<usize>,
+    pub value: Value,
+}
+
+impl Field {
+    pub fn is(&self, name: &Name) -> bool {
+        self.name.as_ref() == Some(name)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Rows {
+    pub fields: Vec<Field>,
+    /// It may have further columns, so no name is wrong and no position is certain.
+    pub open: bool,
+}
+
+impl Rows {
+    pub const OPEN: Rows = Rows { fields: Vec::new(), open: true };
+}
+
+/// One item of a `FROM` clause.
+#[derive(Clone, Debug)]
+pub struct Relation {
+    /// What qualifies its columns.
+    pub name: Option<Name>,
+    /// What may stand before that, for an object with no alias.
+    pub schema: Option<Name>,
+    /// The object that it is, and where that is defined.
+    pub definition: Option<(String, Span)>,
+    pub rows: Rows,
+}
+
+/// A column that a bare name or a `*` finds.
+#[derive(Clone, Debug)]
+pub enum Visible {
+    Of {
+        relation: usize,
+        field: usize,
+    },
+    /// What `USING` makes of two.
+    Merged(Field),
+}
+
+/// The items of a `FROM` clause, joined.
+#[derive(Clone, Debug, Default)]
+pub struct Joined {
+    pub relations: Vec<Relation>,
+    pub visible: Vec<Visible>,
+}
+
+impl Joined {
+    pub fn of(relation: Relation) -> Joined {
+        let visible = (0..relation.rows.fields.len()).map(|field| Visible::Of { relation: 0, field }).collect();
+        Joined { relations: vec![relation], visible }
+    }
+
+    pub fn append(&mut self, other: Joined) {
+        let shift = self.relations.len();
+        self.visible.extend(other.visible.into_iter().map(|visible| match visible {
+            Visible::Of { relation, field } => Visible::Of { relation: relation + shift, field },
+            merged => merged,
+        }));
+        self.relations.extend(other.relations);
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.relations.iter().any(|relation| relation.rows.open)
+    }
+
+    pub fn columns(&self) -> impl Iterator<Item = (Option<&Relation>, &Field)> {
+        self.visible.iter().map(|visible| match visible {
+            Visible::Of { relation, field } => {
+                (Some(&self.relations[*relation]), &self.relations[*relation].rows.fields[*field])
+            }
+            Visible::Merged(field) => (None, field),
+        })
+    }
+
+    /// Takes the columns of a name out of sight, and gives the first.
+    pub fn hide(&mut self, name: &Name) -> Option<Field> {
+        let position = self.columns().position(|(_, field)| field.is(name))?;
+        let field = self.columns().nth(position).map(|(_, field)| field.clone());
+        self.visible.remove(position);
+        field
+    }
+
+    pub fn rows(&self) -> Rows {
+        Rows { fields: self.columns().map(|(_, field)| field.clone()).collect(), open: self.is_open() }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub from: &'a Joined,
+    /// Columns of the select list, where the dialect lets a clause name them.
+    pub aliases: &'a [Field],
+    pub outer: Option<&'a Scope<'a>>,
+}
+
+static NOTHING: Joined = Joined { relations: Vec::new(), visible: Vec::new() };
+
+impl<'a> Scope<'a> {
+    pub fn root() -> Scope<'static> {
+        Scope { from: &NOTHING, aliases: &[], outer: None }
+    }
+
+    pub fn inner(&'a self, from: &'a Joined) -> Scope<'a> {
+        Scope { from, aliases: &[], outer: Some(self) }
+    }
+
+    /// From the innermost outwards.
+    pub fn levels(&'a self) -> impl Iterator<Item = &'a Scope<'a>> {
+        std::iter::successors(Some(self), |scope| scope.outer)
+    }
+
+    pub fn relations(&'a self) -> impl Iterator<Item = &'a Relation> {
+        self.levels().flat_map(|scope| &scope.from.relations)
+    }
+
+    pub fn relation(&'a self, schema: Option<&Name>, name: &Name) -> Option<&'a Relation> {
+        let in_schema = |relation: &Relation| schema.is_none() || relation.schema.as_ref() == schema;
+        self.relations().find(|relation| relation.name.as_ref() == Some(name) && in_schema(relation))
+    }
+}

@@ -1,0 +1,241 @@
+//! The statements of a script.
+
+use std::ops::ControlFlow;
+
+use sqlparser::ast::{
+    self, Assignment, AssignmentTarget, Delete, FromTable, Insert, Merge, MergeAction, MergeClauseKind,
+    MergeInsertKind, MergeUpdateKind, OnConflictAction, OnInsert, Statement, TableFactor, TableObject, Update,
+    UpdateTableFromKind, Visit, Visitor,
+};
+
+use super::object::Access;
+use super::scope::{Joined, Relation, Scope};
+use super::{Facts, Resolver, parts};
+use crate::model::Name;
+use crate::spec::Engine;
+
+impl Resolver<'_> {
+    pub fn script(mut self, statements: &[(usize, Statement)]) -> Facts {
+        self.in_script = true;
+        statements.iter().for_each(|(_, statement)| self.statement(statement));
+        self.facts
+    }
+
+    /// Finds what a script that has no tree reads: the objects after `FROM`, `JOIN` and `USING`.
+    pub fn unread_script(mut self) -> Facts {
+        let text = self.text;
+        let word = |at: usize| match text.tokens.get(at).map(|token| (&token.token, token.span)) {
+            Some((sqlparser::tokenizer::Token::Word(word), span)) => Some(word.to_ident(span)),
+            _ => None,
+        };
+        for at in
+            (0..text.tokens.len()).filter(|&at| text.is(at, &["FROM", "JOIN", "USING"]) && text.is(at + 2, &["."]))
+        {
+            if let (Some(schema), Some(name)) = (word(at + 1), word(at + 3))
+                && self.defined(&[&schema, &name]).is_some()
+            {
+                self.object(
+                    &[&schema, &name],
+                    if text.is(at.wrapping_sub(1), &["DELETE"]) { Access::Write } else { Access::Read },
+                );
+            }
+        }
+        self.facts.names.clear();
+        self.facts
+    }
+
+    pub(super) fn statement(&mut self, statement: &Statement) {
+        match statement {
+            Statement::Query(query) => drop(self.query(query, &Scope::root())),
+            Statement::Insert(insert) => self.insert(insert),
+            Statement::Update(update) => self.update(update),
+            Statement::Delete(delete) => self.delete(delete),
+            Statement::Merge(merge) => self.merge_rows(merge),
+            other => drop(other.visit(&mut Parts { resolver: self, depth: 0, is_inside: false })),
+        }
+    }
+
+    fn insert(&mut self, insert: &Insert) {
+        let TableObject::TableName(name) = &insert.table else { return };
+        let mut target = self.object(&parts(name), Access::Write);
+        self.assigned(&insert.columns, &target);
+        if let Some(source) = &insert.source {
+            let rows = self.query(source, &Scope::root());
+            if !insert.columns.is_empty() {
+                self.check_count(insert.columns.len(), &rows, "the list of the `INSERT`");
+            }
+        }
+        if let Some(alias) = &insert.table_alias {
+            target.name = Some(self.define(&alias.alias));
+        }
+        let Some(OnInsert::OnConflict(conflict)) = &insert.on else { return };
+        if let Some(ast::ConflictTarget::Columns { columns, .. }) = &conflict.conflict_target {
+            columns.iter().for_each(|column| drop(self.column_of(&target, column)));
+        }
+        if let OnConflictAction::DoUpdate(update) = &conflict.action {
+            let proposed = Relation { name: Some(Name::new("excluded")), schema: None, ..target.clone() };
+            let mut from = Joined::of(target.clone());
+            from.relations.push(proposed);
+            self.assignments(&update.assignments, &target, &Scope::root().inner(&from));
+            self.children(&update.selection, &Scope::root().inner(&from));
+        }
+    }
+
+    fn update(&mut self, update: &Update) {
+        let tables = update
+            .from
+            .iter()
+            .flat_map(|(UpdateTableFromKind::BeforeSet(from) | UpdateTableFromKind::AfterSet(from))| from);
+        let mut from = self.from(tables, &Scope::root());
+        let target = self.target(&update.table.relation, &mut from);
+        self.assignments(&update.assignments, &target, &Scope::root().inner(&from));
+        self.children(&update.selection, &Scope::root().inner(&from));
+    }
+
+    fn delete(&mut self, delete: &Delete) {
+        let (FromTable::WithFromKeyword(tables) | FromTable::WithoutKeyword(tables)) = &delete.from;
+        let from = match (&delete.tables[..], &tables[..]) {
+            ([], [only]) if only.joins.is_empty() => {
+                let mut from = self.from(delete.using.iter().flatten(), &Scope::root());
+                self.target(&only.relation, &mut from);
+                from
+            }
+            _ => {
+                let mut from = self.from(tables, &Scope::root());
+                delete.tables.iter().for_each(|name| drop(self.named_target(name, None, &mut from)));
+                from
+            }
+        };
+        self.children(&delete.selection, &Scope::root().inner(&from));
+    }
+
+    fn merge_rows(&mut self, merge: &Merge) {
+        let root = Scope::root();
+        let source = self.factor(&merge.source, &root, &root);
+        let mut alone = Joined::default();
+        let target = self.target(&merge.table, &mut alone);
+        let mut both = source.clone();
+        both.append(alone.clone());
+        self.expr(&merge.on, &root.inner(&both));
+        for clause in &merge.clauses {
+            let scope = root.inner(match clause.clause_kind {
+                MergeClauseKind::Matched => &both,
+                MergeClauseKind::NotMatchedBySource => &alone,
+                _ => &source,
+            });
+            self.children(&clause.predicate, &scope);
+            match &clause.action {
+                MergeAction::Insert(insert) => {
+                    self.assigned(&insert.columns, &target);
+                    if let MergeInsertKind::Values(values) = &insert.kind {
+                        self.children(values, &scope);
+                    }
+                }
+                MergeAction::Update(ast::MergeUpdateExpr { kind: MergeUpdateKind::Set(set), .. }) => {
+                    self.assignments(set, &target, &scope)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The table that a statement changes, which joins those that it reads.
+    fn target(&mut self, factor: &TableFactor, from: &mut Joined) -> Relation {
+        let TableFactor::Table { name, alias, .. } = factor else {
+            let unknown = Relation { name: None, schema: None, definition: None, rows: super::Rows::OPEN };
+            from.append(Joined::of(unknown.clone()));
+            return unknown;
+        };
+        self.named_target(name, alias.as_ref(), from)
+    }
+
+    fn named_target(&mut self, name: &ast::ObjectName, alias: Option<&ast::TableAlias>, from: &mut Joined) -> Relation {
+        let name = parts(name);
+        // T-SQL names an item of the `FROM` clause, by its alias or as the object that it is.
+        let may_repeat = self.dialect == Engine::SqlServer && alias.is_none();
+        if let ([only], true) = (&name[..], may_repeat)
+            && let Some(relation) = from.relations.iter().find(|relation| relation.name == Some(Name::new(&only.value)))
+        {
+            self.qualifier(&name, relation);
+            return relation.clone();
+        }
+        let mut target = self.object(&name, Access::Write);
+        if let Some(alias) = alias {
+            (target.name, target.schema) = (Some(self.define(&alias.name)), None);
+        }
+        if !may_repeat
+            || !from
+                .relations
+                .iter()
+                .any(|relation| relation.definition.is_some() && relation.definition == target.definition)
+        {
+            from.append(Joined::of(target.clone()));
+        }
+        target
+    }
+
+    fn assigned(&mut self, columns: &[ast::ObjectName], target: &Relation) {
+        for column in
+            columns.iter().filter_map(|column| parts(column).pop()).filter(|column| !column.value.starts_with('@'))
+        {
+            self.column_of(target, column);
+        }
+    }
+
+    fn assignments(&mut self, assignments: &[Assignment], target: &Relation, scope: &Scope) {
+        for assignment in assignments {
+            match &assignment.target {
+                AssignmentTarget::ColumnName(column) => self.assigned(std::slice::from_ref(column), target),
+                AssignmentTarget::Tuple(columns) => self.assigned(columns, target),
+            }
+            self.expr(&assignment.value, scope);
+        }
+    }
+}
+
+/// Finds the statements, queries and objects inside a statement that is otherwise not understood, such as an `IF`.
+struct Parts<'r, 'a> {
+    resolver: &'r mut Resolver<'a>,
+    /// How many of those that are around this place have been resolved as a whole.
+    depth: usize,
+    is_inside: bool,
+}
+
+impl Visitor for Parts<'_, '_> {
+    type Break = ();
+
+    fn pre_visit_statement(&mut self, statement: &Statement) -> ControlFlow<()> {
+        if std::mem::replace(&mut self.is_inside, true) {
+            if self.depth == 0 {
+                self.resolver.statement(statement);
+            }
+            self.depth += 1;
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn post_visit_statement(&mut self, _: &Statement) -> ControlFlow<()> {
+        self.depth = self.depth.saturating_sub(1);
+        ControlFlow::Continue(())
+    }
+
+    fn pre_visit_query(&mut self, query: &ast::Query) -> ControlFlow<()> {
+        if self.depth == 0 {
+            self.resolver.query(query, &Scope::root());
+        }
+        self.depth += 1;
+        ControlFlow::Continue(())
+    }
+
+    fn post_visit_query(&mut self, _: &ast::Query) -> ControlFlow<()> {
+        self.depth -= 1;
+        ControlFlow::Continue(())
+    }
+
+    fn pre_visit_relation(&mut self, name: &ast::ObjectName) -> ControlFlow<()> {
+        if self.depth == 0 && self.resolver.defined(&parts(name)).is_some() {
+            self.resolver.object(&parts(name), Access::Write);
+        }
+        ControlFlow::Continue(())
+    }
+}
