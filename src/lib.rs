@@ -1,5 +1,7 @@
 //! A warehouse compiler: YAML definitions to deployable SQL for SQL Server, PostgreSQL and DuckDB.
 
+mod analyze;
+mod cli;
 mod diagnostic;
 mod emit;
 mod model;
@@ -7,3 +9,7 @@ mod plan;
 mod query;
 mod source;
 mod spec;
+mod workspace;
+mod yaml;
+
+pub use cli::run;

@@ -1,5 +1,6 @@
 //! The text of a project's files, and places in it.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -66,12 +67,23 @@ impl SourceFile {
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
     files: Vec<Arc<SourceFile>>,
+    by_path: HashMap<String, FileId>,
 }
 
 impl Sources {
     pub fn add(&mut self, file: Arc<SourceFile>) -> FileId {
+        let id = self.next_id();
+        self.by_path.insert(file.path.clone(), id);
         self.files.push(file);
-        FileId(self.files.len() as u32 - 1)
+        id
+    }
+
+    pub fn next_id(&self) -> FileId {
+        FileId(self.files.len() as u32)
+    }
+
+    pub fn find(&self, path: &str) -> Option<FileId> {
+        self.by_path.get(path).copied()
     }
 }
 

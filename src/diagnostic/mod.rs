@@ -1,6 +1,7 @@
 //! What is wrong with a project, where, and what to write instead.
 
 mod code;
+pub mod render;
 mod suggest;
 
 pub use code::Code;

@@ -86,3 +86,20 @@ pub enum PackageType {
     /// Persistings.
     Persisting,
 }
+
+/// How a persisting brings its table up to date.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum LoadType {
+    /// Replace all rows.
+    #[default]
+    Full,
+    /// Match rows by primary key: insert the new ones, update the changed ones and delete the absent ones.
+    Merge,
+    /// For a view of a history: insert new versions, and compare only those that are stored as current.
+    Historical,
+    /// Insert the rows above the table's greatest value of `incremental_column`.
+    Incremental,
+    /// Run the statements in `procedure`.
+    Manual,
+}

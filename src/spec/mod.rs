@@ -1,5 +1,17 @@
 //! What users write. The doc comments of these types are the text of the JSON Schemas and of the manual's reference.
 
 mod choices;
+mod definitions;
+mod file;
+mod project;
+pub mod schema;
+mod shapes;
+mod validate;
 
-pub use choices::{EmptySource, Engine, IdentifierCase, MissingRecords, PackageType, Replacement, Scd};
+pub use choices::{EmptySource, Engine, IdentifierCase, LoadType, MissingRecords, PackageType, Replacement, Scd};
+pub use definitions::{
+    Column, Definitions, Historization, HistorizedColumn, Index, Package, Persisting, Table, Transformation,
+};
+pub use file::{Definition, File};
+pub use project::{HistoryColumns, Project};
+pub use shapes::{ByTarget, Description, List, Map, Text, Warning, Word};

@@ -1,0 +1,159 @@
+//! Which objects there are, before anything is known of their columns.
+
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+
+use super::names::{self, parse_object_name};
+use super::report::Report;
+use super::settings::Settings;
+use crate::diagnostic::{Code, Diagnostic, closest};
+use crate::model::{Name, ObjectName, Symbol};
+use crate::source::Span;
+use crate::spec::{self, Definition, Definitions, File, PackageType, Warning, Word};
+use crate::yaml::Spanned;
+
+pub struct Declarations<'a> {
+    /// By file and position; no two have the same name.
+    pub all: Vec<Declaration<'a>>,
+    by_name: HashMap<ObjectName, usize>,
+    /// Names in text that could not be read, and names that were refused. A use of one is no further mistake.
+    lost: HashSet<ObjectName>,
+    lost_texts: HashSet<Name>,
+}
+
+pub struct Declaration<'a> {
+    pub name: ObjectName,
+    pub span: Span,
+    pub body: Body<'a>,
+    pub is_whole: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Body<'a> {
+    Table(&'a spec::Table),
+    Transformation(&'a spec::Transformation),
+    Historization(&'a spec::Historization),
+    Persisting(&'a spec::Persisting),
+    Unreadable,
+}
+
+impl<'a> Body<'a> {
+    pub fn allowed(self) -> &'a [Spanned<Warning>] {
+        match self {
+            Body::Table(spec) => &spec.allow,
+            Body::Transformation(spec) => &spec.allow,
+            Body::Historization(spec) => &spec.allow,
+            Body::Persisting(spec) => &spec.allow,
+            Body::Unreadable => &[],
+        }
+    }
+
+    /// The kind and the package of an operation.
+    pub fn operation(self) -> Option<(PackageType, &'a Word)> {
+        match self {
+            Body::Historization(spec) => Some((PackageType::Historization, &spec.package)),
+            Body::Persisting(spec) => Some((PackageType::Persisting, &spec.package)),
+            _ => None,
+        }
+    }
+}
+
+impl<'a> Declarations<'a> {
+    pub fn collect(files: &'a [File<Definitions>], settings: &Settings, report: &mut Report) -> Self {
+        fn entries<'a, T>(
+            section: &'a [Definition<T>],
+            body: fn(&'a T) -> Body<'a>,
+        ) -> impl Iterator<Item = (Span, &'a str, Body<'a>, bool)> {
+            section.iter().map(move |one| {
+                (one.span, one.name.as_str(), one.body.as_ref().map_or(Body::Unreadable, body), one.is_whole)
+            })
+        }
+        let mut written = Vec::new();
+        for File { content, .. } in files {
+            written.extend(entries(&content.tables, Body::Table));
+            written.extend(entries(&content.transformations, Body::Transformation));
+            written.extend(entries(&content.historizations, Body::Historization));
+            written.extend(entries(&content.persistings, Body::Persisting));
+        }
+        written.sort_by_key(|&(span, ..)| span);
+
+        let skipped = files.iter().flat_map(|file| &file.skipped_keys);
+        let mut this = Declarations {
+            all: Vec::with_capacity(written.len()),
+            by_name: HashMap::with_capacity(written.len()),
+            lost: skipped.clone().filter_map(|key| parse_object_name(key)).collect(),
+            lost_texts: skipped.map(|key| Name::new(key)).collect(),
+        };
+        for (span, text, body, is_whole) in written {
+            match parse_object_name(text) {
+                Some(name) => this.add(Declaration { name, span, body, is_whole }, settings, report),
+                None => {
+                    // What is no definition and has no such name is one mistake, such as a key that lost its indent.
+                    if !matches!(body, Body::Unreadable) {
+                        report.push(names::not_an_object_name(text, span));
+                    }
+                    this.lost_texts.insert(Name::new(text));
+                }
+            }
+        }
+        this
+    }
+
+    fn add(&mut self, declaration: Declaration<'a>, settings: &Settings, report: &mut Report) {
+        let Declaration { name, span, .. } = &declaration;
+        match self.by_name.entry(name.clone()) {
+            Entry::Occupied(first) => {
+                let first = &mut self.all[*first.get()];
+                let help = "rename one of the two; names match without regard to case";
+                let twice = Diagnostic::new(Code::DuplicateObject, *span, format!("`{name}` is defined twice"), help);
+                report.push(twice.label(first.span, "first defined here"));
+                // Its readers may mean either.
+                first.is_whole = false;
+            }
+            Entry::Vacant(slot) => {
+                slot.insert(self.all.len());
+                names::declared(name.schema.as_str(), *span, settings, report);
+                names::declared(name.name.as_str(), *span, settings, report);
+                self.all.push(declaration);
+            }
+        }
+    }
+
+    pub fn index(&self, name: &ObjectName) -> Option<usize> {
+        self.by_name.get(name).copied()
+    }
+
+    /// The name as it is spelled where it is defined, even if that place could not be read.
+    pub fn defined(&self, name: &ObjectName) -> Option<&ObjectName> {
+        self.index(name).map(|index| &self.all[index].name).or_else(|| self.lost.get(name))
+    }
+
+    /// The object that a YAML scalar names.
+    pub fn find(&self, text: &str, span: Span, report: &mut Report) -> Option<usize> {
+        let name = parse_object_name(text);
+        if let Some(index) = name.as_ref().and_then(|name| self.index(name)) {
+            report.refer(span, Symbol::Object(self.all[index].name.clone()));
+            return Some(index);
+        }
+        let bare = name.as_ref().map_or_else(|| Name::new(text), |name| name.name.clone());
+        let is_lost = name.as_ref().is_some_and(|name| self.lost.contains(name))
+            || [&bare, &Name::new(text)].iter().any(|text| self.lost_texts.contains(text));
+        if is_lost {
+            return None;
+        }
+        if text.matches('.').count() > 1 && name.is_none() {
+            return report.fail(names::not_an_object_name(text, span));
+        }
+        let others = || self.all.iter().filter(|other| !self.holds(other, span)).map(|other| &other.name);
+        let meant = closest(text, others()).or_else(|| others().find(|other| other.name == bare));
+        let help = "name a table, transformation, historization or persisting of this project, as `Schema.Object`";
+        report.suggest(Diagnostic::new(Code::UnknownObject, span, format!("there is no object `{text}`"), help), meant);
+        None
+    }
+
+    /// Whether a place lies in this declaration, which is never what a name there was meant to be.
+    fn holds(&self, declaration: &Declaration, span: Span) -> bool {
+        let before = self.all.partition_point(|other| other.span <= span);
+        before.checked_sub(1).is_some_and(|index| self.all[index].span == declaration.span)
+    }
+}

@@ -1,0 +1,213 @@
+//! Tables that store a view, and what each way of loading one needs.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::columns::Columns;
+use super::declare::{Body, Declaration};
+use super::report::Report;
+use super::scope::{Built, Scope};
+use super::settings::Settings;
+use super::sql::{Parsed, Sql};
+use super::stored::{self, PRIMARY_KEY_BYTES};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{ColumnName, Kind, Name, Object, Operation, Persisting, PersistingType, Symbol, Type};
+use crate::source::Span;
+use crate::spec::{self, Engine, LoadType, Word};
+
+pub fn build(
+    declaration: &Declaration,
+    spec: &spec::Persisting,
+    parsed: &Parsed,
+    scope: Scope,
+    report: &mut Report,
+) -> Option<Built> {
+    let (name, settings) = (&declaration.name, scope.settings);
+    let (load, at) = spec.load.as_ref().map_or((LoadType::Full, declaration.span), |load| (load.value, load.span));
+    check_options(spec, load, at, report);
+    let bodies = bodies(declaration, parsed, scope, report);
+    let source = source(spec, parsed.source?, scope, report)?;
+    let mut columns = stored::copies(source, spec.source.span, settings, report)?;
+    let how = match load {
+        LoadType::Full => Some(PersistingType::Full(spec.replacement.as_deref().copied().unwrap_or_default())),
+        LoadType::Merge => merge(&source.object, spec.source.span, report),
+        LoadType::Historical => historical(spec, source, at, scope, report),
+        LoadType::Incremental => {
+            spec.incremental_column.as_ref().and_then(|word| incremental(word, source, settings, report))
+        }
+        LoadType::Manual => Some(PersistingType::Manual(bodies)),
+    };
+    let primary_key = match (&how, &source.object.primary_key[..]) {
+        (Some(PersistingType::Historical(history)), []) => vec![history.surrogate_key.clone()],
+        (_, declared) => declared.to_vec(),
+    };
+    stored::check_key(&primary_key, source, PRIMARY_KEY_BYTES, spec.source.span, settings, report);
+    columns.iter_mut().for_each(|column| column.nullable = !primary_key.contains(&column.name));
+    let operation = Operation {
+        source: source.object.name.clone(),
+        package: Name::new(&spec.package),
+        indexes: stored::indexes(&spec.indexes, Columns { object: name, all: &columns }, source, settings, report),
+    };
+    let object = Object {
+        name: name.clone(),
+        span: declaration.span,
+        description: spec.description.text(),
+        columns,
+        primary_key,
+        hash_key: source.object.hash_key.clone(),
+        inputs: parsed.input_names(scope)?,
+        kind: Kind::Persisting(Persisting { operation, how: how? }),
+    };
+    Some(Built { object, type_spans: source.type_spans.clone(), unsettled_by: source.unsettled_by.clone() })
+}
+
+fn word(load: LoadType) -> &'static str {
+    match load {
+        LoadType::Full => "full",
+        LoadType::Merge => "merge",
+        LoadType::Historical => "historical",
+        LoadType::Incremental => "incremental",
+        LoadType::Manual => "manual",
+    }
+}
+
+fn check_options(spec: &spec::Persisting, load: LoadType, at: Span, report: &mut Report) {
+    let options = [
+        ("replacement", LoadType::Full, spec.replacement.as_ref().map(|value| value.key)),
+        ("incremental_column", LoadType::Incremental, spec.incremental_column.as_ref().map(|value| value.key)),
+        ("procedure", LoadType::Manual, spec.procedure.as_ref().map(|value| value.key)),
+        ("history_columns", LoadType::Historical, spec.history_columns.as_ref().map(|value| value.key)),
+    ];
+    for (option, owner, key) in options {
+        if let Some(key) = key.filter(|_| owner != load) {
+            let message = format!("`{option}` does not apply to a persisting of type `{}`", word(load));
+            let help = format!("remove it, or write `type: {}`", word(owner));
+            report.push(Diagnostic::new(Code::OptionNotApplicable, key, message, help));
+        }
+    }
+    if load == LoadType::Incremental && spec.incremental_column.is_none() {
+        let help = "add `incremental_column:` with a number, date or time that is greater in newer rows";
+        report.push(Diagnostic::new(Code::MissingIncrementalColumn, at, "an incremental load needs a column", help));
+    }
+    if load == LoadType::Manual && spec.procedure.is_none() {
+        let help = "add `procedure: |` with the statements; `dwhc show --body` prints a generated load to start from";
+        report.push(Diagnostic::new(Code::MissingProcedure, at, "a manual load needs its statements", help));
+    }
+}
+
+fn bodies(declaration: &Declaration, parsed: &Parsed, scope: Scope, report: &mut Report) -> BTreeMap<Engine, String> {
+    let mut bodies = BTreeMap::new();
+    for variant in &parsed.variants {
+        if let Sql::Script(script) = &variant.sql {
+            let resolved = script.resolve(scope.context(&declaration.name), &variant.targets);
+            report.diagnostics.extend(resolved.diagnostics);
+            report.references.extend(resolved.references);
+            bodies.extend(resolved.sql);
+        }
+    }
+    bodies
+}
+
+fn source<'a>(spec: &spec::Persisting, index: usize, scope: Scope<'a>, report: &mut Report) -> Option<&'a Built> {
+    let source = scope.built[index].as_ref()?;
+    let Object { name, kind, span, .. } = &source.object;
+    if matches!(kind, Kind::Transformation(_)) {
+        return Some(source);
+    }
+    let message = format!("`{name}` is a {}, and a persisting stores a transformation", kind.noun());
+    let help = format!("define a transformation with `sql: SELECT * FROM {name}`, and persist that");
+    report.fail(
+        Diagnostic::new(Code::SourceNotATransformation, spec.source.span, message, help).label(*span, "defined here"),
+    )
+}
+
+fn merge(source: &Object, at: Span, report: &mut Report) -> Option<PersistingType> {
+    if !source.primary_key.is_empty() {
+        return Some(PersistingType::Merge);
+    }
+    let message = format!("`{}` has no primary key to merge by", source.name);
+    let help = "give the transformation a `primary_key`, or write `type: full`";
+    report.fail(Diagnostic::new(Code::MissingPrimaryKey, at, message, help).label(source.span, "defined here"))
+}
+
+fn historical(
+    spec: &spec::Persisting,
+    source: &Built,
+    at: Span,
+    scope: Scope,
+    report: &mut Report,
+) -> Option<PersistingType> {
+    let view = &source.object;
+    let written = spec.history_columns.as_deref().cloned().unwrap_or_default();
+    let mut history = scope.settings.history_columns(&written, report)?;
+    let mut missing = Vec::new();
+    for (name, word) in [
+        (&mut history.surrogate_key, written.surrogate_key),
+        (&mut history.valid_from, written.valid_from),
+        (&mut history.valid_to, written.valid_to),
+    ] {
+        match view.column(name) {
+            Some(column) => *name = column.name.clone(),
+            None => missing.push(format!("`{name}`")),
+        }
+        if let Some(word) = word {
+            report.refer(word.span, Symbol::Column(ColumnName { object: view.name.clone(), column: name.clone() }));
+        }
+    }
+    if !missing.is_empty() {
+        let message =
+            format!("a historical load needs the history columns, and `{}` lacks {}", view.name, missing.join(", "));
+        let help = "select them in the transformation; if it names them otherwise, say so in `history_columns`";
+        return report
+            .fail(Diagnostic::new(Code::MissingHistoryColumns, at, message, help).label(view.span, "defined here"));
+    }
+    let (end, type_span) = source.column(&history.valid_to)?;
+    if !end.ty.is_temporal() || matches!(end.ty, Type::Time { .. } | Type::SmallDateTime) {
+        let ty = end.ty.display(scope.settings.dialect);
+        let message =
+            format!("`{}` is `{ty}`, so it cannot tell current versions by their end at 9999-12-31", end.name);
+        let diagnostic = Diagnostic::new(Code::MissingHistoryColumns, at, message, "select it unchanged");
+        return report.fail(diagnostic.label(type_span, format!("this is `{ty}`")));
+    }
+    if let Some(mixer) = source.unsettled_by.as_ref().and_then(|name| scope.get(name)) {
+        let message =
+            format!("a historical load never revisits closed versions, but those of `{}` can change", view.name);
+        let diagnostic = Diagnostic::new(Code::ClosedRowsCanChange, at, message, "write `type: merge`");
+        report.push(diagnostic.label(mixer.object.span, "a row here depends on other rows, or on the clock"));
+    }
+    Some(PersistingType::Historical(history))
+}
+
+fn incremental(word: &Word, source: &Built, settings: &Settings, report: &mut Report) -> Option<PersistingType> {
+    let name = Columns { object: &source.object.name, all: &source.object.columns }.name(word, report)?;
+    let (column, type_span) = source.column(&name)?;
+    if column.ty.is_numeric() || column.ty.is_temporal() {
+        return Some(PersistingType::Incremental { column: name });
+    }
+    let ty = column.ty.display(settings.dialect);
+    let message = format!("`{name}` is `{ty}`, and an incremental column is a number, a date or a time");
+    let help = "choose a column that is greater in newer rows, or write `type: merge`";
+    let diagnostic = Diagnostic::new(Code::UnsupportedIncrementalType, word.span, message, help);
+    report.fail(diagnostic.label(type_span, format!("this is `{ty}`")))
+}
+
+pub fn report_duplicates(scope: Scope, report: &mut Report) {
+    let mut seen = HashMap::new();
+    for (declaration, built) in scope.declarations.all.iter().zip(scope.built) {
+        let (Body::Persisting(spec), Some(Built { object, .. })) = (declaration.body, built) else { continue };
+        let Kind::Persisting(Persisting { operation, how }) = &object.kind else { continue };
+        let (replacement, column) = match how {
+            PersistingType::Manual(_) => continue,
+            PersistingType::Full(replacement) => (Some(std::mem::discriminant(replacement)), None),
+            PersistingType::Incremental { column } => (None, Some(column)),
+            PersistingType::Merge | PersistingType::Historical(_) => (None, None),
+        };
+        let way = (&operation.source, std::mem::discriminant(how), replacement, column);
+        let first: &Object = seen.entry(way).or_insert(object);
+        if first.name != object.name {
+            let message = format!("`{}` is persisted in the same way as `{}` already", operation.source, first.name);
+            let help = "read that table, or keep both with `allow: [duplicate-operation]`";
+            let diagnostic = Diagnostic::new(Code::DuplicateOperation, object.span, message, help);
+            report.warn(diagnostic.label(first.span, "defined here"), &spec.allow);
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! What an analysis finds besides the warehouse.
+
+use std::collections::HashSet;
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{Reference, Symbol};
+use crate::source::{Sources, Span};
+use crate::spec::Warning;
+use crate::yaml::{self, Spanned};
+
+#[derive(Default)]
+pub struct Report {
+    pub diagnostics: Vec<Diagnostic>,
+    pub references: Vec<Reference>,
+    /// Several objects can find one fault, such as a lossy type that they all store; any of them may allow it.
+    allowed: Vec<(Code, Span)>,
+}
+
+impl Report {
+    pub fn push(&mut self, diagnostic: Diagnostic) {
+        self.diagnostics.push(diagnostic);
+    }
+
+    /// Reports a mistake after which there is no value.
+    pub fn fail<T>(&mut self, diagnostic: Diagnostic) -> Option<T> {
+        self.push(diagnostic);
+        None
+    }
+
+    /// Reports a mistaken YAML scalar, with what was probably meant as its fix.
+    pub fn suggest(&mut self, diagnostic: Diagnostic, meant: Option<impl ToString>) {
+        let Some(meant) = meant.map(|meant| meant.to_string()) else { return self.push(diagnostic) };
+        let (span, replacement) = (diagnostic.span, yaml::write_scalar(&meant));
+        self.push(diagnostic.did_you_mean(Some(meant)).fix(span, replacement));
+    }
+
+    pub fn refer(&mut self, span: Span, symbol: Symbol) {
+        self.references.push(Reference { span, symbol });
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// Withdraws these warnings from what has been reported so far.
+    pub fn allow(&mut self, warnings: &[Spanned<Warning>]) {
+        let allowed = self.diagnostics.iter().filter(|found| warnings.iter().any(|warning| warning.0 == found.code));
+        self.allowed.extend(allowed.map(|found| (found.code, found.span)));
+    }
+
+    /// Reports a warning unless it is one of these.
+    pub fn warn(&mut self, diagnostic: Diagnostic, unless: &[Spanned<Warning>]) {
+        if !unless.iter().any(|warning| warning.0 == diagnostic.code) {
+            self.push(diagnostic);
+        }
+    }
+
+    pub fn absorb(&mut self, other: Report) {
+        self.diagnostics.extend(other.diagnostics);
+        self.references.extend(other.references);
+        self.allowed.extend(other.allowed);
+    }
+
+    /// In order, and each once, although an alias or a shared file makes several objects find the same.
+    pub fn finish(self, sources: &Sources) -> (Vec<Diagnostic>, Vec<Reference>) {
+        let Report { mut diagnostics, mut references, allowed } = self;
+        let allowed: HashSet<_> = allowed.into_iter().collect();
+        let mut seen = HashSet::new();
+        diagnostics.retain(|found| {
+            let names_its_holder = matches!(found.code, Code::UnknownKey | Code::InvalidValue);
+            let message = if names_its_holder { String::new() } else { found.message.clone() };
+            !allowed.contains(&(found.code, found.span)) && seen.insert((found.code, found.span, message))
+        });
+        diagnostics.sort_by_key(|found| (&sources[found.span.file].path, found.span.start));
+        references.sort_by_key(|reference| reference.span);
+        references.dedup();
+        (diagnostics, references)
+    }
+}

@@ -1,0 +1,64 @@
+//! What is known while one object is built: the settings, every name, and the objects before it.
+
+use super::declare::Declarations;
+use super::settings::Settings;
+use crate::model::{Column, Name, Object, ObjectName};
+use crate::query::{Catalog, Context};
+use crate::source::Span;
+
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub settings: &'a Settings,
+    pub declarations: &'a Declarations<'a>,
+    /// One for each declaration: `None` until it is built, and for good if it has errors.
+    pub built: &'a [Option<Built>],
+}
+
+/// An object, and what its readers need to know beyond the model.
+pub struct Built {
+    pub object: Object,
+    /// For each column, the declaration or expression that decides its type.
+    pub type_spans: Vec<Span>,
+    /// A transformation here or upstream that mixes rows, so that a closed version's row can still change.
+    pub unsettled_by: Option<ObjectName>,
+}
+
+impl Built {
+    pub fn column(&self, name: &Name) -> Option<(&Column, Span)> {
+        self.typed_columns().find(|(column, _)| column.name == *name)
+    }
+
+    pub fn typed_columns(&self) -> impl Iterator<Item = (&Column, Span)> {
+        self.object.columns.iter().zip(self.type_spans.iter().copied())
+    }
+
+    /// A view whose columns cannot be told, such as `*` over a function. It is an error only to store it.
+    pub fn is_opaque(&self) -> bool {
+        self.object.columns.is_empty()
+    }
+}
+
+impl<'a> Scope<'a> {
+    pub fn get(&self, name: &ObjectName) -> Option<&'a Built> {
+        self.built[self.declarations.index(name)?].as_ref()
+    }
+
+    /// For the SQL of this object.
+    pub fn context<'b>(&'b self, object: &'b ObjectName) -> Context<'b> {
+        Context { catalog: self, schema: &object.schema }
+    }
+}
+
+impl Catalog for Scope<'_> {
+    fn defined(&self, name: &ObjectName) -> Option<&ObjectName> {
+        self.declarations.defined(name)
+    }
+
+    fn object(&self, name: &ObjectName) -> Option<&Object> {
+        self.get(name).filter(|built| !built.is_opaque()).map(|built| &built.object)
+    }
+
+    fn names(&self) -> Box<dyn Iterator<Item = &ObjectName> + '_> {
+        Box::new(self.declarations.all.iter().map(|declaration| &declaration.name))
+    }
+}

@@ -1,0 +1,41 @@
+//! Tables that data is delivered to.
+
+use super::columns::{self, Columns};
+use super::declare::Declaration;
+use super::report::Report;
+use super::scope::{Built, Scope};
+use super::stored;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{Kind, Object, Table};
+use crate::spec;
+
+pub fn build(declaration: &Declaration, spec: &spec::Table, scope: Scope, report: &mut Report) -> Option<Built> {
+    let name = &declaration.name;
+    let declared = columns::declared(&spec.columns, scope.settings, report);
+    if declared.iter().all(|one| one.hash_of.is_some()) {
+        let (message, help) = (format!("`{name}` has no columns"), "add one, as in `Id: int`");
+        return report.fail(Diagnostic::new(Code::InvalidValue, spec.columns.key, message, help));
+    }
+    for one in declared.iter().filter(|one| one.hash_of.is_none()) {
+        if !one.is_typed {
+            report.push(columns::untyped(&one.column));
+        } else if !spec.external {
+            report.diagnostics.extend(stored::unstorable(&one.column, one.type_span, scope.settings));
+        }
+    }
+    let (mut all, type_spans): (Vec<_>, Vec<_>) =
+        declared.iter().map(|one| (one.column.clone(), one.type_span)).unzip();
+    columns::resolve_hashes(name, &declared, (&mut all, &type_spans), scope.settings, report);
+    let columns = Columns { object: name, all: &all };
+    let object = Object {
+        name: name.clone(),
+        span: declaration.span,
+        description: spec.description.text(),
+        primary_key: columns.key(&spec.primary_key, report),
+        hash_key: spec.hash_key.as_ref().and_then(|word| columns.name(word, report)),
+        columns: all,
+        inputs: Vec::new(),
+        kind: Kind::Table(Table { external: spec.external }),
+    };
+    (!report.has_errors()).then_some(Built { object, type_spans, unsettled_by: None })
+}

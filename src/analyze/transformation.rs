@@ -1,0 +1,234 @@
+//! Views: the columns that their SQL gives, and what their definition adds.
+
+use std::collections::BTreeMap;
+
+use super::columns::{self, Columns, Declared};
+use super::declare::Declaration;
+use super::report::Report;
+use super::scope::{Built, Scope};
+use super::sql::{Parsed, Sql, Variant};
+use super::{names, stored};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{Column, Kind, Name, Object, ObjectName, Origin, Select, Transformation, Type};
+use crate::query::Output;
+use crate::source::Span;
+use crate::spec::{self, Engine};
+
+/// What all variants of a view's SQL come to.
+#[derive(Default)]
+struct Inferred {
+    /// `None` if no variant's are known.
+    outputs: Option<Vec<Output>>,
+    sql: BTreeMap<Engine, Select>,
+    mixes_rows: bool,
+}
+
+pub fn build(
+    declaration: &Declaration,
+    spec: &spec::Transformation,
+    parsed: &Parsed,
+    scope: Scope,
+    report: &mut Report,
+) -> Option<Built> {
+    let name = &declaration.name;
+    let inferred = infer(name, &parsed.variants, scope, report);
+    let inputs = parsed.input_names(scope);
+    let is_reliable = !report.has_errors() && inputs.is_some();
+    let declared = columns::declared(&spec.columns, scope.settings, report);
+    let inputs = inputs.filter(|_| is_reliable)?;
+
+    let mut shape = match inferred.outputs {
+        Some(outputs) => Shape::inferred(name, outputs, &declared, scope, report),
+        None => Shape::declared(&declared, report),
+    };
+    if let (true, Some(word)) = (shape.columns.is_empty(), spec.primary_key.first().or(spec.hash_key.as_ref())) {
+        return report.fail(stored::unknown_columns(name, word.span));
+    }
+    shape.add_hashes(&declared, report);
+    let Shape { columns: mut all, type_spans, casts } = shape;
+    columns::resolve_hashes(name, &declared, (&mut all, &type_spans), scope.settings, report);
+    let columns = Columns { object: name, all: &all };
+    let upstream = inputs.iter().find_map(|input| scope.get(input)?.unsettled_by.clone());
+    let object = Object {
+        name: name.clone(),
+        span: declaration.span,
+        description: spec.description.text(),
+        primary_key: columns.key(&spec.primary_key, report),
+        hash_key: spec.hash_key.as_ref().and_then(|word| columns.name(word, report)),
+        columns: all,
+        inputs,
+        kind: Kind::Transformation(Transformation { sql: inferred.sql, casts }),
+    };
+    let unsettled_by = if inferred.mixes_rows { Some(name.clone()) } else { upstream };
+    (!report.has_errors()).then_some(Built { object, type_spans, unsettled_by })
+}
+
+fn infer(name: &ObjectName, variants: &[Variant], scope: Scope, report: &mut Report) -> Inferred {
+    let mut inferred = Inferred::default();
+    let mut is_partly_unknown = false;
+    for variant in variants {
+        match &variant.sql {
+            Sql::Query(query) => {
+                let resolved = query.resolve(scope.context(name), &variant.targets);
+                report.diagnostics.extend(resolved.diagnostics);
+                report.references.extend(resolved.references);
+                inferred.sql.extend(resolved.sql);
+                inferred.mixes_rows |= !resolved.row_by_row;
+                match (&mut inferred.outputs, resolved.columns) {
+                    (_, None) => is_partly_unknown = true,
+                    (None, outputs) => inferred.outputs = outputs,
+                    (Some(earlier), Some(outputs)) => combine(earlier, outputs, variant.span, report),
+                }
+            }
+            Sql::Unanalysed(select) => {
+                for target in variant.targets.iter().map(|target| target.engine) {
+                    if target != variant.dialect {
+                        let message = format!("SQL under `analyze: false` cannot be translated for {target}");
+                        let help = format!("make it a mapping by target, with `{}:` beside `default:`", target.key());
+                        report.push(Diagnostic::new(Code::UntranslatableSql, variant.span, message, help));
+                    }
+                    inferred.sql.insert(target, select.clone());
+                }
+            }
+            Sql::Script(_) => {}
+        }
+    }
+    if is_partly_unknown {
+        inferred.outputs.iter_mut().flatten().for_each(|output| output.column.ty = Type::Unknown);
+    }
+    inferred
+}
+
+/// Makes the columns of earlier variants hold those of another too.
+fn combine(earlier: &mut [Output], outputs: Vec<Output>, span: Span, report: &mut Report) {
+    let name = |outputs: &[Output], at: usize| outputs.get(at).map(|output| output.column.name.clone());
+    if let Some(at) = (0..earlier.len().max(outputs.len())).find(|&at| name(earlier, at) != name(&outputs, at)) {
+        let word = |name: Option<Name>| name.map_or("missing".into(), |name| format!("`{name}`"));
+        let (here, there) = (word(name(&outputs, at)), word(name(earlier, at)));
+        let message = format!("column {} is {here} here, but {there} for another target", at + 1);
+        let span = outputs.get(at).map_or(span, |output| output.column.span);
+        let help = "select the same columns in the same order for every target";
+        let diagnostic = Diagnostic::new(Code::VariantMismatch, span, message, help);
+        return report.push(match earlier.get(at) {
+            Some(other) => diagnostic.label(other.column.span, "for the other target"),
+            None => diagnostic,
+        });
+    }
+    for (Output { column, .. }, Output { column: other, .. }) in earlier.iter_mut().zip(outputs) {
+        column.ty = holding_both(&column.ty, &other.ty);
+        column.nullable |= other.nullable;
+        if column.origin != other.origin {
+            let mut origins = [column.origin.columns(), other.origin.columns()].concat();
+            origins.sort();
+            origins.dedup();
+            column.origin = Origin::Computed(origins);
+        }
+    }
+}
+
+/// A type that holds every value of two others exactly. Where there is no obvious one, the user is asked for a cast.
+fn holding_both(first: &Type, second: &Type) -> Type {
+    let digits = |ty: &Type| match *ty {
+        Type::Integer { bits, .. } => Some((u16::from(bits) * 3 / 10 + 1, 0)),
+        Type::Decimal { precision, scale } => Some((precision.saturating_sub(scale), scale)),
+        Type::Money => Some((15, 4)),
+        Type::SmallMoney => Some((6, 4)),
+        _ => None,
+    };
+    let longer = |a: Option<u32>, b: Option<u32>| Some(a?.max(b?));
+    match (first, second) {
+        _ if first == second => first.clone(),
+        (&Type::Integer { bits: a, signed }, &Type::Integer { bits: b, signed: other }) if signed == other => {
+            Type::Integer { bits: a.max(b), signed }
+        }
+        (&Type::Text { length: a, unicode, .. }, &Type::Text { length: b, unicode: other, .. }) => {
+            Type::Text { length: longer(a, b), fixed: false, unicode: unicode || other }
+        }
+        (&Type::Binary { length: a, .. }, &Type::Binary { length: b, .. }) => {
+            Type::Binary { length: longer(a, b), fixed: false }
+        }
+        (&Type::Time { digits: a }, &Type::Time { digits: b }) => Type::Time { digits: a.max(b) },
+        (&Type::Timestamp { digits: a }, &Type::Timestamp { digits: b }) => Type::Timestamp { digits: a.max(b) },
+        (&Type::TimestampTz { digits: a }, &Type::TimestampTz { digits: b }) => Type::TimestampTz { digits: a.max(b) },
+        (Type::Real | Type::Double, Type::Real | Type::Double) => Type::Double,
+        (Type::Numeric, other) | (other, Type::Numeric) if digits(other).is_some() => Type::Numeric,
+        _ => match digits(first).zip(digits(second)).map(|(a, b)| (a.0.max(b.0), a.1.max(b.1))) {
+            Some((whole, scale)) if whole + scale <= 38 => Type::Decimal { precision: whole + scale, scale },
+            _ => Type::Unknown,
+        },
+    }
+}
+
+/// A view's columns.
+#[derive(Default)]
+struct Shape {
+    columns: Vec<Column>,
+    type_spans: Vec<Span>,
+    casts: Vec<Name>,
+}
+
+impl Shape {
+    fn push(&mut self, column: Column, type_span: Span) {
+        self.columns.push(column);
+        self.type_spans.push(type_span);
+    }
+
+    fn inferred(
+        name: &ObjectName,
+        outputs: Vec<Output>,
+        declared: &[Declared],
+        scope: Scope,
+        report: &mut Report,
+    ) -> Self {
+        let mut shape = Shape::default();
+        for Output { column, expression } in outputs {
+            let copied = match &column.origin {
+                Origin::Copied(from) => scope.get(&from.object).and_then(|input| input.column(&from.column)),
+                _ => None,
+            };
+            if copied.is_none_or(|(from, _)| from.name != column.name) {
+                names::declared(column.name.as_str(), column.span, scope.settings, report);
+            }
+            let type_span = copied.filter(|(from, _)| from.ty == column.ty).map_or(expression, |(_, span)| span);
+            shape.push(column, type_span);
+        }
+        for one in declared.iter().filter(|one| one.hash_of.is_none()) {
+            let Column { name: written, span, .. } = &one.column;
+            Columns { object: name, all: &shape.columns }.find(written.as_str(), *span, report);
+            let Some(at) = shape.columns.iter().position(|column| column.name == *written) else { continue };
+            let column = &mut shape.columns[at];
+            column.description = one.column.description.clone().or(column.description.take());
+            if one.is_typed {
+                report.diagnostics.extend(stored::absent(&one.column.ty, one.type_span, scope.settings));
+                column.ty = one.column.ty.as_stored();
+                if let Origin::Copied(from) = &column.origin {
+                    column.origin = Origin::Computed(vec![from.clone()]);
+                }
+                shape.type_spans[at] = one.type_span;
+                shape.casts.push(column.name.clone());
+            }
+        }
+        shape
+    }
+
+    /// Where the SQL does not tell, the definition does.
+    fn declared(declared: &[Declared], report: &mut Report) -> Self {
+        let mut shape = Shape::default();
+        for one in declared.iter().filter(|one| one.hash_of.is_none()) {
+            if !one.is_typed {
+                report.push(columns::untyped(&one.column));
+            }
+            shape.push(Column { nullable: true, ..one.column.clone() }, one.type_span);
+        }
+        shape
+    }
+
+    fn add_hashes(&mut self, declared: &[Declared], report: &mut Report) {
+        for Declared { column: hash, type_span, .. } in declared.iter().filter(|one| one.hash_of.is_some()) {
+            match self.columns.iter().find(|column| column.name == hash.name) {
+                Some(first) => report.push(columns::twice(hash.name.as_str(), hash.span, first.span)),
+                None => self.push(hash.clone(), *type_span),
+            }
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! `dwhc check`, and the same analysis for the commands that need a sound project.
+
+use std::io::{self, IsTerminal};
+
+use super::{Failure, Location, Outcome, count, note, print};
+use crate::analyze::Analysis;
+use crate::diagnostic::render::Renderer;
+use crate::model::{Reference, Warehouse};
+use crate::source::Sources;
+use crate::spec::Engine;
+use crate::workspace::{Workspace, with_slashes};
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    location: Location,
+    /// How to print the diagnostics
+    #[arg(long, value_enum, default_value = "human")]
+    format: Format,
+    /// Fail on warnings too
+    #[arg(long)]
+    deny_warnings: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// With the source lines, on standard error
+    Human,
+    /// One line each
+    Short,
+    /// One array
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+}
+
+pub fn run(options: &Options) -> Outcome {
+    let workspace = Workspace::find(options.location.dir.as_deref())?;
+    let analysis = workspace.analyze(&[])?;
+    let errors = report(&workspace, &analysis, options.format)?;
+    if let (Some(warehouse), [], Format::Human) = (&analysis.warehouse, &analysis.diagnostics[..], options.format) {
+        let (objects, packages) =
+            (count(warehouse.objects.len(), "object"), count(warehouse.packages.len(), "package"));
+        note(&format!("No problems in {objects} and {packages}."));
+    }
+    let fails = errors > 0 || (options.deny_warnings && !analysis.diagnostics.is_empty());
+    if fails { Err(Failure::Reported) } else { Ok(()) }
+}
+
+/// A project without errors.
+pub struct Checked {
+    pub workspace: Workspace,
+    pub warehouse: Warehouse,
+    pub sources: Sources,
+    pub references: Vec<Reference>,
+}
+
+pub fn checked(location: &Location, targets: &[Engine]) -> Outcome<Checked> {
+    let workspace = Workspace::find(location.dir.as_deref())?;
+    let analysis = workspace.analyze(targets)?;
+    match (report(&workspace, &analysis, Format::Human)?, analysis) {
+        (0, Analysis { warehouse: Some(warehouse), sources, references, .. }) => {
+            Ok(Checked { workspace, warehouse, sources, references })
+        }
+        _ => Err(Failure::Reported),
+    }
+}
+
+/// Prints the diagnostics, and counts the errors.
+fn report(workspace: &Workspace, analysis: &Analysis, format: Format) -> Outcome<usize> {
+    let found = &analysis.diagnostics;
+    let errors = found.iter().filter(|diagnostic| diagnostic.is_error()).count();
+    let renderer = Renderer { sources: &analysis.sources, root: &way_to(workspace) };
+    match format {
+        Format::Human if found.is_empty() => {}
+        Format::Human => {
+            let colour =
+                io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+            let (text, warnings) = (renderer.human(found, colour), found.len() - errors);
+            note(&format!("{text}{}, {}.", count(errors, "error"), count(warnings, "warning")));
+        }
+        Format::Short => print(&renderer.short(found))?,
+        Format::Json => print(&renderer.json(found))?,
+        Format::Github => print(&renderer.github(found))?,
+        Format::Sarif => print(&renderer.sarif(found))?,
+    }
+    Ok(errors)
+}
+
+/// What makes a path from the project's root one from the current folder.
+pub fn way_to(workspace: &Workspace) -> String {
+    let here = std::env::current_dir().and_then(|here| here.canonicalize()).unwrap_or_default();
+    match (workspace.root.strip_prefix(&here), here.strip_prefix(&workspace.root)) {
+        (_, Ok(below)) => "../".repeat(below.iter().count()),
+        (Ok(down), _) if down.is_relative() => with_slashes(down) + "/",
+        _ => format!("{}/", workspace.root.display()),
+    }
+}

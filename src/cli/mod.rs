@@ -1,0 +1,156 @@
+//! The command line.
+
+mod build;
+mod check;
+mod inspect;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::builder::PossibleValue;
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
+
+use crate::diagnostic::closest;
+use crate::emit;
+use crate::spec::{Engine, schema};
+
+/// Room for the deepest SQL that is accepted.
+const STACK_BYTES: usize = 32 << 20;
+/// The stacks count against a limit on memory even while they are unused.
+const MAX_THREADS: usize = 16;
+
+/// A warehouse compiler: YAML definitions to deployable SQL for SQL Server, PostgreSQL and DuckDB.
+#[derive(Parser)]
+#[command(name = "dwhc", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Report every mistake in the definitions, with no database
+    Check(check::Options),
+    /// Write the scripts that deploy and run the warehouse
+    Build(build::Options),
+    /// List the packages and their content, in the order in which they run
+    List(Location),
+    /// Print one object's settings and its generated SQL
+    Show(inspect::Options),
+    /// Print a JSON Schema, for editors
+    Schema {
+        #[arg(value_enum, default_value = "definitions")]
+        file: SchemaOf,
+    },
+    /// Print a script that completes dwhc's commands in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(clap::Args)]
+struct Location {
+    /// The project's folder [default: the nearest one upward that holds dwhc.yaml]
+    #[arg(value_hint = clap::ValueHint::DirPath)]
+    dir: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum SchemaOf {
+    /// dwhc.yaml
+    Project,
+    /// The files under definitions/
+    Definitions,
+}
+
+impl ValueEnum for Engine {
+    fn value_variants<'a>() -> &'a [Self] {
+        &Engine::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.key()))
+    }
+}
+
+/// Why a command did not succeed.
+enum Failure {
+    /// The project has errors or a comparison failed, which has been reported.
+    Reported,
+    /// Wrong usage, or a file that cannot be reached.
+    Stopped(String),
+}
+
+type Outcome<T = ()> = Result<T, Failure>;
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Failure::Stopped(error.to_string())
+    }
+}
+
+impl From<emit::Error> for Failure {
+    fn from(error: emit::Error) -> Self {
+        Failure::Stopped(format!("the scripts could not be generated, which is a fault of dwhc: {error:#}"))
+    }
+}
+
+/// Runs the command that the process was started with.
+pub fn run() -> ExitCode {
+    let Arguments { command } = Arguments::parse();
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+    let outcome = match rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build() {
+        Ok(pool) => pool.install(|| command.run()),
+        Err(error) => Err(Failure::Stopped(format!("no thread could be started: {error}"))),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Failure::Reported) => ExitCode::from(1),
+        Err(Failure::Stopped(message)) => {
+            note(&format!("error: {message}"));
+            ExitCode::from(2)
+        }
+    }
+}
+
+impl Command {
+    fn run(self) -> Outcome {
+        match self {
+            Command::Check(options) => check::run(&options),
+            Command::Build(options) => build::run(&options),
+            Command::List(location) => inspect::list(&location),
+            Command::Show(options) => inspect::show(&options),
+            Command::Schema { file: SchemaOf::Project } => print(&format!("{:#}\n", schema::project())),
+            Command::Schema { file: SchemaOf::Definitions } => print(&format!("{:#}\n", schema::definitions())),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Arguments::command(), "dwhc", &mut script);
+                print(&String::from_utf8_lossy(&script))
+            }
+        }
+    }
+}
+
+/// Writes a result. A reader that has seen enough, like `head`, is no failure.
+fn print(text: &str) -> Outcome {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+/// Writes a line for the person watching. If that fails, there is nowhere to say so.
+fn note(line: &str) {
+    _ = writeln!(io::stderr(), "{line}");
+}
+
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+fn unknown<T: ToString>(noun: &str, typed: &str, known: impl IntoIterator<Item = T>) -> Failure {
+    Failure::Stopped(match closest(typed, known) {
+        Some(meant) => format!("there is no {noun} `{typed}`; did you mean `{}`?", meant.to_string()),
+        None => format!("there is no {noun} `{typed}`; `dwhc list` shows what there is"),
+    })
+}

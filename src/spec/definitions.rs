@@ -1,0 +1,228 @@
+//! The sections of a definition file.
+
+use std::borrow::Cow;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer};
+
+use super::shapes::{Form, schema};
+use super::{
+    ByTarget, Definition, Description, EmptySource, HistoryColumns, List, LoadType, Map, MissingRecords, PackageType,
+    Replacement, Scd, Text, Warning, Word,
+};
+use crate::yaml::Spanned;
+
+/// A file of dwhc definitions. Each section maps a name to its definition.
+#[derive(Debug, Default, JsonSchema)]
+#[schemars(deny_unknown_fields, title = "dwhc definitions", extend("patternProperties" = super::schema::free_keys()))]
+pub struct Definitions {
+    /// The tables that data is delivered to, each under its name as `Schema.Table`.
+    #[schemars(default, with = "Map<Table>")]
+    pub tables: Vec<Definition<Table>>,
+    /// Tables that keep every version of a source's records, each under its name as `Schema.Table`.
+    #[schemars(default, with = "Map<Historization>")]
+    pub historizations: Vec<Definition<Historization>>,
+    /// Views, each under its name as `Schema.View`.
+    #[schemars(default, with = "Map<Transformation>")]
+    pub transformations: Vec<Definition<Transformation>>,
+    /// Tables that store a transformation's rows, each under its name as `Schema.Table`.
+    #[schemars(default, with = "Map<Persisting>")]
+    pub persistings: Vec<Definition<Persisting>>,
+    /// Groups of operations that are deployed and run together. A package also exists without being declared here.
+    #[schemars(default, with = "Map<Package>")]
+    pub packages: Vec<Definition<Package>>,
+}
+
+/// A table that data is delivered to.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Table {
+    /// What the table holds.
+    #[serde(default)]
+    pub description: Description,
+    /// Each column under its name, as a type such as `nvarchar(40) not null` or as a mapping.
+    pub columns: Spanned<Map<Column>>,
+    /// The columns that identify a record. The loads check it; it is no constraint on the table.
+    #[serde(default)]
+    pub primary_key: List<Text>,
+    /// The column that holds a hash of the business key.
+    pub hash_key: Option<Word>,
+    /// Whether something other than dwhc creates the table. Default: false.
+    #[serde(default)]
+    pub external: bool,
+    /// Warnings that are not reported for this table.
+    #[serde(default)]
+    pub allow: List<Warning>,
+}
+
+/// A column, declared by its type alone or by a mapping.
+#[derive(Debug)]
+pub struct Column(pub ColumnDetails);
+
+/// A column.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct ColumnDetails {
+    /// The type as the project's dialect spells it, optionally followed by `not null`.
+    #[serde(rename = "type")]
+    pub ty: Option<Spanned<String>>,
+    /// Whether the table accepts NULL here. Default: true.
+    pub nullable: Option<Spanned<bool>>,
+    /// Columns of the same object. This column is then their SHA-256 hash of 32 bytes, computed by dwhc.
+    pub hash_of: Option<Spanned<List<Text>>>,
+    /// What the column holds.
+    #[serde(default)]
+    pub description: Description,
+}
+
+impl<'de> Deserialize<'de> for Column {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (form, place) = Spanned::<Form<ColumnDetails>>::deserialize(deserializer)?.take();
+        Ok(Column(match form {
+            Form::Short(ty) => ColumnDetails { ty: Some(place.with(ty)), ..ColumnDetails::default() },
+            Form::Long(details) => details,
+        }))
+    }
+}
+
+schema!(Column, "Column", |generator| {
+    let details = generator.subschema_for::<ColumnDetails>();
+    let ty = json_schema!({"type": "string", "description": "The column's type, such as `nvarchar(40) not null`."});
+    json_schema!({"if": {"type": "object"}, "then": details, "else": ty})
+});
+
+/// A view. Its inputs, columns and types are inferred from its SQL.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+#[schemars(extend("if" = {"required": ["sql_file"]}, "then" = {"not": {"required": ["sql"]}}, "else" = {"required": ["sql"]}))]
+pub struct Transformation {
+    /// What the view shows.
+    #[serde(default)]
+    pub description: Description,
+    /// One SELECT statement in the project's dialect, or a mapping with one for each target.
+    pub sql: Option<ByTarget>,
+    /// In place of `sql`: the file in the project that holds it, relative to this file.
+    pub sql_file: Option<ByTarget>,
+    /// The columns that identify a row. A merge and a historization need them.
+    #[serde(default)]
+    pub primary_key: List<Text>,
+    /// The column that holds a hash of the business key.
+    pub hash_key: Option<Word>,
+    /// Types to cast columns to, descriptions, and further columns made by `hash_of`.
+    /// With `analyze: false`, every column of the result.
+    #[serde(default)]
+    pub columns: Map<Column>,
+    /// With false, the SQL goes through unread; `depends_on` then names its inputs and `columns` its result.
+    /// Default: true.
+    pub analyze: Option<Spanned<bool>>,
+    /// Objects that the SQL reads and that dwhc cannot find in it.
+    #[serde(default)]
+    pub depends_on: List<Text>,
+    /// Warnings that are not reported for this transformation.
+    #[serde(default)]
+    pub allow: List<Warning>,
+}
+
+/// A table that keeps every version of its source's records, and the load that fills it.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields, extend("dependencies" = {"filter": ["missing_records"]}))]
+pub struct Historization {
+    /// What the history holds.
+    #[serde(default)]
+    pub description: Description,
+    /// The table, transformation or other object whose records are kept.
+    pub source: Spanned<String>,
+    /// The package that runs the load. Naming a new package creates it.
+    pub package: Word,
+    /// What a change does, for every column that `columns` gives no policy. Default: 2.
+    pub scd: Option<Spanned<Scd>>,
+    /// Settings for single columns of the source.
+    #[serde(default)]
+    pub columns: Map<HistorizedColumn>,
+    /// What happens to a key that the source no longer holds. Default: `close`.
+    #[serde(default)]
+    pub missing_records: MissingRecords,
+    /// What a load does when the source has no rows. Default: `stop_with_error`, but `continue` under `do_not_close`.
+    pub empty_source: Option<EmptySource>,
+    /// Whether the source's `hash_key` identifies records in place of its primary key. Default: false.
+    pub use_hash_key: Option<Spanned<bool>>,
+    /// A predicate on the source; other rows count as not delivered. It needs `missing_records` to be written.
+    /// This version of dwhc refuses it.
+    pub filter: Option<ByTarget>,
+    /// Other names for the three history columns than the project's.
+    #[serde(default)]
+    pub history_columns: HistoryColumns,
+    /// Indexes besides those that the load needs.
+    #[serde(default)]
+    pub indexes: Vec<Spanned<Index>>,
+    /// Warnings that are not reported for this historization.
+    #[serde(default)]
+    pub allow: List<Warning>,
+}
+
+/// How one column of the source is historized.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct HistorizedColumn {
+    /// What a change of this column does. Default: the historization's `scd`.
+    pub scd: Option<Spanned<Scd>>,
+    /// What the column holds. Default: the source's description of it.
+    #[serde(default)]
+    pub description: Description,
+}
+
+/// A table that stores a transformation's rows, and the load that fills it.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Persisting {
+    /// What the table holds.
+    #[serde(default)]
+    pub description: Description,
+    /// The transformation whose rows are stored.
+    pub source: Spanned<String>,
+    /// The package that runs the load. Naming a new package creates it.
+    pub package: Word,
+    /// How the table is brought up to date. Default: `full`.
+    #[serde(rename = "type")]
+    pub load: Option<Spanned<LoadType>>,
+    /// For `full`: how the old rows are replaced. Default: `truncate`.
+    pub replacement: Option<Spanned<Replacement>>,
+    /// For `incremental`: a number, date or time that is greater in newer rows.
+    pub incremental_column: Option<Word>,
+    /// For `manual`: the statements that load the table, or a mapping with those for each target.
+    pub procedure: Option<ByTarget>,
+    /// For `historical`: the view's names for the three history columns, if they are not the project's.
+    pub history_columns: Option<Spanned<HistoryColumns>>,
+    /// Indexes besides the primary key.
+    #[serde(default)]
+    pub indexes: Vec<Spanned<Index>>,
+    /// Warnings that are not reported for this persisting.
+    #[serde(default)]
+    pub allow: List<Warning>,
+}
+
+/// An index on the table.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Index {
+    /// The columns of its key, in order.
+    pub columns: List<Text>,
+    /// Whether it refuses two rows with the same values. Default: false.
+    #[serde(default)]
+    pub unique: bool,
+}
+
+/// Operations of one type that are deployed and run together.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Package {
+    /// What the package is for.
+    #[serde(default)]
+    pub description: Description,
+    /// The kind of operation that it holds; any other is an error. Default: that of its first operation.
+    #[serde(rename = "type")]
+    pub kind: Option<Spanned<PackageType>>,
+    /// Warnings that are not reported for this package.
+    #[serde(default)]
+    pub allow: List<Warning>,
+}

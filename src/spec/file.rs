@@ -1,0 +1,139 @@
+//! From one file's bytes to what it declares. This depends on no other file, so files are read in parallel.
+
+use std::sync::{Arc, LazyLock};
+
+use serde::de::DeserializeOwned;
+
+use super::project::FORMAT_VERSION;
+use super::validate::Validator;
+use super::{Definitions, Project, schema};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::source::{FileId, SourceFile, Span};
+use crate::yaml::{self, Health, Node, Stream};
+
+static PROJECT: LazyLock<Validator> = LazyLock::new(|| Validator::new(schema::project()));
+static DEFINITIONS: LazyLock<Validator> = LazyLock::new(|| Validator::new(schema::definitions()));
+
+/// A YAML file that has been read.
+#[derive(Debug)]
+pub struct File<T> {
+    pub source: Arc<SourceFile>,
+    pub content: T,
+    /// Keys in parts that could not be read. A use of such a name is no further mistake.
+    pub skipped_keys: Vec<String>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// One entry of a section.
+#[derive(Debug)]
+pub struct Definition<T> {
+    pub name: String,
+    pub span: Span,
+    /// `None` if too little of it is valid.
+    pub body: Option<T>,
+    /// False if a mistake has been reported in it; the body then lacks the part at fault.
+    pub is_whole: bool,
+}
+
+fn read(id: FileId, path: String, bytes: &[u8]) -> (Arc<SourceFile>, Stream) {
+    let (text, fault) = yaml::decode(id, bytes);
+    let mut stream = yaml::read(id, &text);
+    if let Some(fault) = fault {
+        stream.diagnostics = vec![fault];
+    }
+    stream.documents.retain(|document| !document.scalar().is_some_and(yaml::Scalar::is_null));
+    (Arc::new(SourceFile::new(path, text)), stream)
+}
+
+/// What the schema accepts can be deserialized; should that ever fail, it must not pass in silence.
+fn deserialize<T: DeserializeOwned>(node: &Node, diagnostics: &mut Vec<Diagnostic>) -> Option<T> {
+    let result = node.deserialize();
+    if result.is_err() && node.health == Health::Sound {
+        let help = "compare it with the output of `dwhc schema`";
+        diagnostics.push(Diagnostic::new(Code::InvalidValue, node.span, "this cannot be read", help));
+    }
+    result.ok()
+}
+
+impl File<Option<Project>> {
+    /// With any mistake there are no settings, since wrong ones would cause errors everywhere.
+    pub fn project(id: FileId, path: String, bytes: &[u8]) -> Self {
+        let (source, Stream { mut documents, mut diagnostics, .. }) = read(id, path, bytes);
+        let mut content = None;
+        match &mut documents[..] {
+            _ if !diagnostics.is_empty() => {}
+            [] => {
+                let help = "write at least `name:` and `dialect:`";
+                diagnostics.push(Diagnostic::new(Code::MissingKey, Span::new(id, 0..0), "this file is empty", help));
+            }
+            [document] => {
+                match later_format(document) {
+                    Some(refusal) => diagnostics.push(refusal),
+                    None => PROJECT.check(document, &mut diagnostics),
+                }
+                content = diagnostics.is_empty().then(|| deserialize(document, &mut diagnostics)).flatten();
+            }
+            [_, second, ..] => {
+                let (message, help) = ("the settings are in more than one document", "remove the `---` above this");
+                diagnostics.push(Diagnostic::new(Code::InvalidValue, second.span, message, help));
+            }
+        }
+        File { source, content, skipped_keys: Vec::new(), diagnostics }
+    }
+}
+
+fn later_format(document: &Node) -> Option<Diagnostic> {
+    let node = document.get("format_version")?;
+    let version = node.scalar()?.text.parse::<u32>().ok().filter(|&version| version > FORMAT_VERSION)?;
+    let message = format!("this project is in format {version}, and this dwhc reads format {FORMAT_VERSION}");
+    Some(Diagnostic::new(Code::InvalidValue, node.span, message, "upgrade dwhc"))
+}
+
+impl File<Definitions> {
+    pub fn definitions(id: FileId, path: String, bytes: &[u8]) -> Self {
+        let (source, Stream { documents, mut skipped_keys, mut diagnostics }) = read(id, path, bytes);
+        let mut content = Definitions::default();
+        for mut document in documents {
+            DEFINITIONS.check(&mut document, &mut diagnostics);
+            for entry in document.entries() {
+                let (node, found) = (&entry.value, &mut diagnostics);
+                match &*entry.key {
+                    _ if node.health == Health::Rejected => {
+                        skipped_keys.push(entry.key.to_string());
+                        collect_keys(node, &mut skipped_keys);
+                    }
+                    "tables" => content.tables.extend(section(node, found)),
+                    "historizations" => content.historizations.extend(section(node, found)),
+                    "transformations" => content.transformations.extend(section(node, found)),
+                    "persistings" => content.persistings.extend(section(node, found)),
+                    "packages" => content.packages.extend(section(node, found)),
+                    _ => {}
+                }
+                // A definition that is indented too far becomes an unknown key of the one before it.
+                if node.health == Health::Damaged {
+                    let inner = node.entries().iter().flat_map(|definition| definition.value.entries());
+                    let rejected = inner.filter(|inner| inner.value.health == Health::Rejected);
+                    skipped_keys.extend(rejected.map(|inner| inner.key.to_string()));
+                }
+            }
+        }
+        File { source, content, skipped_keys, diagnostics }
+    }
+}
+
+fn section<T: DeserializeOwned>(node: &Node, diagnostics: &mut Vec<Diagnostic>) -> Vec<Definition<T>> {
+    let definitions = node.entries().iter().map(|entry| Definition {
+        name: entry.key.to_string(),
+        span: entry.key_span,
+        body: deserialize(&entry.value, diagnostics),
+        is_whole: entry.value.health == Health::Sound,
+    });
+    definitions.collect()
+}
+
+fn collect_keys(node: &Node, keys: &mut Vec<String>) {
+    match &node.value {
+        yaml::Value::Sequence(items) => items.iter().for_each(|item| collect_keys(item, keys)),
+        _ => keys.extend(node.entries().iter().map(|entry| entry.key.to_string())),
+    }
+}

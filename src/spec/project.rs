@@ -1,0 +1,56 @@
+//! The settings in `dwhc.yaml`.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Description, Engine, IdentifierCase, List, Warning, Word};
+
+/// The newest format that this version reads.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// The settings of a dwhc project. The folder that holds them is the project's root.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields, title = "dwhc project", extend("patternProperties" = super::schema::free_keys()))]
+pub struct Project {
+    /// The project's name. Its scripts refuse a procedure schema that a project of another name has deployed.
+    pub name: Word,
+    /// What the project is for.
+    #[serde(default, rename = "description")]
+    _description: Description,
+    /// The version of the definition language that the project is written in. Default: 1.
+    #[serde(default, rename = "format_version")]
+    #[schemars(schema_with = "format_version")]
+    _format_version: serde::de::IgnoredAny,
+    /// The dialect that the project's types and SQL are written in.
+    pub dialect: Engine,
+    /// The engines that `check` and `build` cover. Default: the dialect.
+    #[serde(default)]
+    pub targets: List<Engine>,
+    /// The schema of the generated procedures and of the load log. Default: `CFG`.
+    pub procedure_schema: Option<Word>,
+    /// The letter case of names on PostgreSQL. Default: `lower`.
+    #[serde(default)]
+    pub identifier_case: IdentifierCase,
+    /// The names of the columns that every history gets, unless it names its own.
+    #[serde(default)]
+    pub history_columns: HistoryColumns,
+    /// Warnings that are not reported anywhere in the project.
+    #[serde(default)]
+    pub allow: List<Warning>,
+}
+
+fn format_version(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    schemars::json_schema!({"oneOf": [{"const": FORMAT_VERSION.to_string(), "description": "The current format."}]})
+}
+
+/// The names of the three columns that a history has besides those of its source.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct HistoryColumns {
+    /// The number that identifies a version. Default: `SATZ_ID`.
+    pub surrogate_key: Option<Word>,
+    /// When a version starts. Default: `DAT_VON_HIST`.
+    pub valid_from: Option<Word>,
+    /// When a version ends, exclusive; 9999-12-31 while it is current. Default: `DAT_BIS_HIST`.
+    pub valid_to: Option<Word>,
+}

@@ -1,0 +1,93 @@
+//! Finding a project on disk and reading its files.
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use crate::analyze::{self, Analysis, Input};
+use crate::source::FileId;
+use crate::spec::{Engine, File};
+use crate::yaml::MAX_FILE_BYTES;
+
+const SETTINGS: &str = "dwhc.yaml";
+const DEFINITIONS: &str = "definitions";
+
+pub struct Workspace {
+    /// With no links in it.
+    pub root: PathBuf,
+}
+
+/// Makes an error say which file it is about.
+pub fn at(path: &Path) -> impl Fn(io::Error) -> io::Error {
+    move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+}
+
+impl Workspace {
+    /// The project in `folder`, or else the nearest one from the current folder upward.
+    pub fn find(folder: Option<&Path>) -> io::Result<Self> {
+        let start = folder.unwrap_or(Path::new("."));
+        let start = start.canonicalize().map_err(at(start))?;
+        let mut candidates = start.ancestors().take(if folder.is_some() { 1 } else { usize::MAX });
+        let root = candidates.find(|root| root.join(SETTINGS).is_file()).ok_or_else(|| {
+            let above = if folder.is_some() { "" } else { " or any folder above it" };
+            io::Error::new(io::ErrorKind::NotFound, format!("there is no {SETTINGS} in {}{above}", start.display()))
+        })?;
+        Ok(Self { root: root.to_owned() })
+    }
+
+    /// For `targets`, or if there are none for those of the project.
+    pub fn analyze(&self, targets: &[Engine]) -> io::Result<Analysis> {
+        let bytes = |path: &Path| read(path).map_err(at(path));
+        let definitions = |(index, (name, path)): (usize, (String, PathBuf))| {
+            Ok(File::definitions(FileId(index as u32 + 1), name, &bytes(&path)?))
+        };
+        let project = File::project(FileId(0), SETTINGS.into(), &bytes(&self.root.join(SETTINGS))?);
+        let files = self.definition_files()?.into_par_iter().enumerate().map(definitions);
+        let files = files.collect::<io::Result<Vec<_>>>()?;
+        Ok(analyze::analyze(&Input { project: &project, files: &files, read: &|path| self.read_inside(path) }, targets))
+    }
+
+    /// Each with its name from the root, in the order of those. Hidden files, which editors leave around, are skipped.
+    fn definition_files(&self) -> io::Result<Vec<(String, PathBuf)>> {
+        let folder = self.root.join(DEFINITIONS);
+        if !folder.try_exists().map_err(at(&folder))? {
+            return Ok(Vec::new());
+        }
+        let mut files = Vec::new();
+        for entry in ignore::WalkBuilder::new(&folder).standard_filters(false).hidden(true).follow_links(true).build() {
+            let path = entry.map_err(io::Error::other)?.into_path();
+            let is_yaml =
+                path.extension().is_some_and(|end| ["yaml", "yml"].iter().any(|one| end.eq_ignore_ascii_case(one)));
+            if is_yaml && !path.is_dir() {
+                files.push((with_slashes(path.strip_prefix(&self.root).unwrap_or(&path)), path));
+            }
+        }
+        files.sort();
+        Ok(files)
+    }
+
+    fn read_inside(&self, path: &str) -> io::Result<Vec<u8>> {
+        let path = self.root.join(path).canonicalize()?;
+        if !path.starts_with(&self.root) {
+            return Err(io::Error::other("it is a link to a file outside the project"));
+        }
+        read(&path)
+    }
+}
+
+pub fn with_slashes(relative: &Path) -> String {
+    relative.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+}
+
+/// Reads just enough of a file to see that it is past the limit.
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    // Opening a pipe would wait for ever.
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::Error::other("it is not a file"));
+    }
+    let mut bytes = Vec::new();
+    fs::File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
