@@ -8,6 +8,7 @@ using System.Collections.Generic;
 using System.IO;
 using System.Linq;
 using System.Text;
+using System.Text.RegularExpressions;
 using Microsoft.SqlServer.Dac.Model;
 using Microsoft.SqlServer.TransactSql.ScriptDom;
 
@@ -64,11 +65,8 @@ static class Program
     }
 
     // The model has no description of the master database.
-    static bool IsAboutSystemObject(string message)
-    {
-        int reference = message.IndexOf("unresolved reference", StringComparison.Ordinal);
-        return reference >= 0 && message.IndexOf("[sys].", reference, StringComparison.Ordinal) >= 0;
-    }
+    static bool IsAboutSystemObject(string message) =>
+        Regex.IsMatch(message, @"unresolved reference.*\[(sys|INFORMATION_SCHEMA)\]\.");
 }
 
 // DacFx models only batches of one plain CREATE. This rewrites a deployment script as such batches: what a batch
