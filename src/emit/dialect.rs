@@ -57,6 +57,10 @@ pub trait Dialect: Sync {
         "COUNT(*)"
     }
 
+    fn count_where(&self, condition: &str) -> String {
+        format!("COUNT(*) FILTER (WHERE {condition})")
+    }
+
     /// Whether any pair of values differs exactly.
     fn differ(&self, pairs: &[(String, String, &Type)]) -> String;
 
@@ -100,7 +104,7 @@ pub trait Dialect: Sync {
     /// Pairs of a variable's name and its value.
     fn set(&self, values: &[(&str, String)], from: Option<&str>) -> String;
 
-    fn refuse(&self, when: &str, message: &str) -> String;
+    fn refuse(&self, writer: &Writer, when: &str, message: &[Expr]) -> String;
 
     /// Up to the `WHERE`.
     fn update(&self, writer: &Writer, target: &Source, set: &str, from: Option<&Source>) -> String {

@@ -24,7 +24,11 @@ impl Writer {
             Expr::All(conditions) => self.connect("AND", conditions),
             Expr::Any(conditions) => self.connect("OR", conditions),
             Expr::IsNull(value) => format!("{} IS NULL", self.expr(value)),
-            Expr::IsNotNull(value) => format!("{} IS NOT NULL", self.expr(value)),
+            Expr::In(value, values) => match values.as_slice() {
+                [only] => format!("{} = {}", self.expr(value), self.expr(only)),
+                _ => format!("{} IN ({})", self.expr(value), self.exprs(values)),
+            },
+            Expr::CountWhere(condition) => dialect.count_where(&self.expr(condition)),
             Expr::Case(cases, otherwise) => self.case(cases, otherwise),
             Expr::CountRows => dialect.count_rows().into(),
             Expr::Exists(query) => format!("EXISTS {}", self.subquery(query)),

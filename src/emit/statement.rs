@@ -44,7 +44,7 @@ impl Writer {
                 let values: Vec<_> = values.iter().map(|(variable, value)| (variable.name, self.expr(value))).collect();
                 dialect.set(&values, from.as_ref().map(|from| self.source(from)).as_deref())
             }
-            Action::Refuse { when, message } => dialect.refuse(&self.expr(when), &self.concat(message)),
+            Action::Refuse { when, message } => dialect.refuse(self, &self.expr(when), message),
             Action::Insert { into, columns, query } => {
                 let (table, columns) = (self.relation(into), enclose(&self.names(columns)));
                 format!("INSERT INTO {table}{} {columns}\n{};", dialect.hint(into), self.select(query))

@@ -78,13 +78,12 @@ impl Changes {
     }
 
     pub fn are(&self, changes: &[Change]) -> Expr {
-        Expr::Any(changes.iter().map(|change| self.rows.column(&self.verdict.name).equals(change.word())).collect())
+        self.rows.column(&self.verdict.name).one_of(changes.iter().map(|change| change.word()))
     }
 
     /// The number of rows with one of these verdicts, as an aggregate.
     pub fn count(&self, changes: &[Change]) -> Expr {
-        let sum = Expr::Call("SUM", vec![Expr::either(self.are(changes), 1.into(), 0.into())]);
-        Expr::Call("COALESCE", vec![sum, 0.into()])
+        Expr::CountWhere(Box::new(self.are(changes)))
     }
 
     pub fn tally(&self, values: Vec<(Variable, Expr)>) -> Step {

@@ -15,6 +15,6 @@ mod table;
 
 pub use deploy::{Deployment, view_columns};
 pub use load::{LOAD_TIME, Load, summary};
-pub use sql::{Expr, Join, Relation, Select, Source};
+pub use sql::{Expr, Relation, Select, Source};
 pub use step::{Action, Assignment, Merge, Step, Swap, Variable};
 pub use table::{Field, Purpose, Table, TableIndex};

@@ -25,9 +25,11 @@ pub enum Expr {
     All(Vec<Expr>),
     Any(Vec<Expr>),
     IsNull(Box<Expr>),
-    IsNotNull(Box<Expr>),
+    In(Box<Expr>, Vec<Expr>),
     Case(Vec<(Expr, Expr)>, Box<Expr>),
     CountRows,
+    /// The number of rows for which the condition holds.
+    CountWhere(Box<Expr>),
     Exists(Box<Select>),
     NotExists(Box<Select>),
     Scalar(Box<Select>),
@@ -62,8 +64,8 @@ impl Expr {
         Expr::IsNull(Box::new(self))
     }
 
-    pub fn not_null(self) -> Expr {
-        Expr::IsNotNull(Box::new(self))
+    pub fn one_of(self, values: impl IntoIterator<Item = impl Into<Expr>>) -> Expr {
+        Expr::In(Box::new(self), values.into_iter().map(Into::into).collect())
     }
 
     pub fn as_text(&self, ty: &Type) -> Expr {

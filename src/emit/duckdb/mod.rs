@@ -104,7 +104,8 @@ impl Dialect for DuckDb {
     }
 
     /// As a SET, so that a check that passes prints nothing.
-    fn refuse(&self, when: &str, message: &str) -> String {
+    fn refuse(&self, writer: &Writer, when: &str, message: &[Expr]) -> String {
+        let message = writer.concat(message);
         format!("SET VARIABLE dwhc_check = {};", query(&format!("error({message})"), &clause("WHERE", when)))
     }
 

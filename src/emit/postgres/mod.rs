@@ -94,8 +94,12 @@ impl Dialect for Postgres {
         format!("{}\n{}\nFROM {from};", clause("SELECT", &items.join(",\n")), clause("INTO", &variables))
     }
 
-    fn refuse(&self, when: &str, message: &str) -> String {
-        format!("IF {} THEN\n    RAISE EXCEPTION USING MESSAGE = {};\nEND IF;", hang(when, 4), hang(message, 4))
+    fn refuse(&self, writer: &Writer, when: &str, message: &[Expr]) -> String {
+        format!(
+            "IF {} THEN\n    RAISE EXCEPTION USING MESSAGE = {};\nEND IF;",
+            hang(when, 4),
+            hang(&writer.concat(message), 4)
+        )
     }
 
     fn update_statistics(&self, writer: &Writer, table: &ObjectName, written: Option<&Expr>) -> Option<String> {

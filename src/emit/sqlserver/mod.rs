@@ -47,6 +47,11 @@ impl Dialect for SqlServer {
         "COUNT_BIG(*)"
     }
 
+    /// COUNT over a CASE would send the caller a warning about NULLs.
+    fn count_where(&self, condition: &str) -> String {
+        format!("COALESCE(SUM(IIF({condition}, 1, 0)), 0)")
+    }
+
     /// EXCEPT takes NULL as equal to NULL, which IS DISTINCT FROM does only from SQL Server 2022.
     fn differ(&self, pairs: &[(String, String, &Type)]) -> String {
         let left = list(pairs.iter().map(|(value, _, ty)| exactly(value, ty)));
@@ -135,7 +140,13 @@ impl Dialect for SqlServer {
     }
 
     /// THROW takes no expression, and reads `%` as a placeholder.
-    fn refuse(&self, when: &str, message: &str) -> String {
+    fn refuse(&self, writer: &Writer, when: &str, message: &[Expr]) -> String {
+        if let [Expr::Text(text)] = message
+            && !text.contains(['%', '$', '\r', '\n'])
+        {
+            return format!("IF {}\n    THROW 50000, {}, 1;", hang(when, 4), self.literal(text));
+        }
+        let message = writer.concat(message);
         let throw = format!("SET @message = REPLACE({message}, N'%', N'%%');\nTHROW 50000, @message, 1;");
         format!("IF {}\nBEGIN\n{}\nEND;", hang(when, 4), indent(&throw, 4))
     }
