@@ -39,12 +39,13 @@ fn persistings(key: &str) -> [(&'static str, Value); 6] {
 /// client. The objects' names are `stem` and one more character. The first column is the key.
 fn through_every_operation(w: &mut Warehouse, schema: &str, stem: &str, columns: &[&str]) {
     let name = |end: &str| format!("{}.{}", bracketed(schema), bracketed(&format!("{stem}{end}")));
+    let package = stem.replace('"', ""); // no file name can hold one on Windows
     let described = columns.iter().map(|&column| (column.into(), json!({"type": "int", "description": DESCRIPTION})));
     let mut described: Map<_, _> = described.collect();
     described.insert("Digest".into(), json!({"hash_of": columns}));
     let operations = persistings(columns[0]).map(|(end, mut options)| {
         options["source"] = name("v").into();
-        options["package"] = format!("{stem}p").into();
+        options["package"] = format!("{package}p").into();
         options["indexes"] = json!([{"columns": [columns[1]]}, {"columns": [columns[2]]}]);
         (name(end), options)
     });
@@ -52,7 +53,7 @@ fn through_every_operation(w: &mut Warehouse, schema: &str, stem: &str, columns:
         "tables": {name("s"): {"primary_key": columns[0], "columns": described, "description": DESCRIPTION}},
         "historizations": {name("h"): {
             "source": name("s"),
-            "package": format!("{stem}q"),
+            "package": format!("{package} q"),
             "columns": {columns[1]: {"scd": 1}, columns[2]: {"scd": 0}},
             "description": DESCRIPTION,
         }},
