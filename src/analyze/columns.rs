@@ -122,6 +122,10 @@ impl<'a> Columns<'a> {
             report.refer(span, Symbol::Column(ColumnName { object: self.object.clone(), column: column.name.clone() }));
             return Some(column);
         }
+        if text.is_empty() {
+            let help = "name a column, or remove the key";
+            return report.fail(Diagnostic::new(Code::InvalidValue, span, "a column's name is missing here", help));
+        }
         const LISTED: usize = 12;
         let listed: Vec<_> = self.all.iter().take(LISTED).map(|column| format!("`{}`", column.name)).collect();
         let help = if text.contains(',') {

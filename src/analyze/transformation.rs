@@ -81,14 +81,13 @@ fn infer(name: &ObjectName, variants: &[Variant], scope: Scope, report: &mut Rep
                 }
             }
             Sql::Unanalysed(select) => {
-                for target in variant.targets.iter().map(|target| target.engine) {
-                    if target != variant.dialect {
-                        let message = format!("SQL under `analyze: false` cannot be translated for {target}");
-                        let help = format!("make it a mapping by target, with `{}:` beside `default:`", target.key());
-                        report.push(Diagnostic::new(Code::UntranslatableSql, variant.span, message, help));
-                    }
-                    inferred.sql.insert(target, select.clone());
+                let targets = || variant.targets.iter().map(|target| target.engine);
+                if let Some(other) = targets().find(|target| *target != variant.dialect) {
+                    let message = format!("SQL under `analyze: false` cannot be translated for {other}");
+                    let help = format!("make it a mapping by target, with `{}:` beside `default:`", other.key());
+                    report.push(Diagnostic::new(Code::UntranslatableSql, variant.span, message, help));
                 }
+                inferred.sql.extend(targets().map(|target| (target, select.clone())));
             }
             Sql::Script(_) => {}
         }

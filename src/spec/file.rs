@@ -95,6 +95,9 @@ impl File<Definitions> {
         let mut content = Definitions::default();
         for mut document in documents {
             DEFINITIONS.check(&mut document, &mut diagnostics);
+            if document.health == Health::Rejected {
+                collect_keys(&document, &mut skipped_keys);
+            }
             for entry in document.entries() {
                 let (node, found) = (&entry.value, &mut diagnostics);
                 match &*entry.key {

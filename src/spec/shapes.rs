@@ -70,7 +70,7 @@ pub struct Description(String);
 
 impl Description {
     pub fn text(&self) -> Option<String> {
-        Some(self.0.trim()).filter(|text| !text.is_empty()).map(str::to_owned)
+        Some(self.0.trim()).filter(|text| !matches!(*text, "" | "~" | "null")).map(str::to_owned)
     }
 }
 

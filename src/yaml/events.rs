@@ -2,6 +2,7 @@
 
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StructureStyle};
 
+use super::recover::never_closed;
 use super::tree::{Builder, MAX_DEPTH, too_deep};
 use super::{Scalar, Style};
 use crate::diagnostic::{Code, Diagnostic};
@@ -54,10 +55,10 @@ const ALIGN: &str = "keys of one mapping start in the same column, and what belo
 fn explain(file: FileId, text: &str, error: &ScanError) -> Diagnostic {
     use ErrorKind::*;
     let at = text.floor_char_boundary(error.marker().byte_offset().unwrap_or(0));
-    let span = Span::new(file, at..text.ceil_char_boundary(at + 1));
+    let mut span = Span::new(file, at..text.ceil_char_boundary(at + 1));
     let (message, help): (String, &str) = match error.kind() {
         RecursionLimitExceeded => return too_deep(span),
-        UnclosedFlowCollection { open } => (format!("this `{open}` is never closed"), "add the closing bracket"),
+        UnclosedFlowCollection { open } => return never_closed(span, *open),
         MismatchedFlowCollectionEnd { open, close } => {
             (format!("`{open}` is closed by `{close}`"), "close `[` with `]`, and `{` with `}`")
         }
@@ -80,6 +81,14 @@ fn explain(file: FileId, text: &str, error: &ScanError) -> Diagnostic {
             "use single quotes, in which a backslash is an ordinary character",
         ),
         TabNotAllowed | TabInBlockIndentation | TabAtBlockScalarStart | TabInIndentation | TabInPlainScalar => {
+            // The parser may point at the value that the tab's line would continue.
+            let margin = text[at..]
+                .match_indices('\t')
+                .map(|(tab, _)| at + tab)
+                .find(|&tab| text[..tab].trim_end_matches(' ').ends_with('\n'));
+            if let (TabInPlainScalar, Some(tab)) = (error.kind(), margin) {
+                span = Span::new(file, tab..tab + 1);
+            }
             ("YAML does not allow a tab here".into(), "indent with spaces")
         }
         SimpleKeyExpected | InvalidSimpleKey => (

@@ -31,12 +31,14 @@ pub fn read(file: FileId, original: &str) -> Stream {
         let at = error.span.start as usize;
         let lines = lines(&text);
         let line = lines.partition_point(|line| line.start <= at).saturating_sub(1);
+        let blanked = definition_around(&lines, line);
         // An error where the parser resumed comes from the blanking; one before an earlier error was its cause.
         if resumed_at != Some(at) {
             errors.retain(|earlier| earlier.span.start < error.span.start);
-            errors.push(lines.get(line).and_then(|line| line.common_mistake(file)).unwrap_or(error));
+            let cause = lines.get(line).and_then(|line| line.common_mistake(file));
+            let cause = cause.or_else(|| unclosed_bracket(file, &text, blanked.clone(), at));
+            errors.push(cause.unwrap_or(error));
         }
-        let blanked = definition_around(&lines, line);
         if text[blanked.clone()].trim().is_empty() {
             break;
         }
@@ -118,6 +120,27 @@ pub fn needs_quotes(span: Span, value: &str, opener: &str) -> Diagnostic {
     Diagnostic::new(Code::YamlSyntax, span, message, format!("quote it: `{quoted}`")).fix(span, quoted)
 }
 
+pub fn never_closed(span: Span, bracket: char) -> Diagnostic {
+    let help = format!("add the closing `{}`", if bracket == '[' { ']' } else { '}' });
+    Diagnostic::new(Code::YamlSyntax, span, format!("this `{bracket}` is never closed"), help)
+}
+
+/// The parser reads on past a bracket that is not closed, and stumbles only on some later line.
+fn unclosed_bracket(file: FileId, text: &str, definition: Range<usize>, error: usize) -> Option<Diagnostic> {
+    let mut open = Vec::new();
+    for (at, c) in text[definition.clone()].char_indices().map(|(at, c)| (definition.start + at, c)) {
+        match c {
+            '[' | '{' if !open.is_empty() || text[..at].ends_with(": ") || text[..at].ends_with("- ") => {
+                open.push((at, c));
+            }
+            ']' | '}' => _ = open.pop(),
+            _ => {}
+        }
+    }
+    let (at, bracket) = open.pop().filter(|&(at, _)| text.get(at..error).is_some_and(|gap| gap.contains('\n')))?;
+    Some(never_closed(Span::new(file, at..at + 1), bracket))
+}
+
 /// The bytes of the second-level entry that holds a line, or of the top-level one if the line is not indented.
 fn definition_around(lines: &[Line], line: usize) -> Range<usize> {
     let Some(faulty) = lines.get(line) else { return 0..0 };
@@ -127,7 +150,7 @@ fn definition_around(lines: &[Line], line: usize) -> Range<usize> {
     let starts_entry = |line: &Line| line.indent() <= level && line.opens_entry();
     // An error at an entry's first line may be the fault of the entry before it, so that one goes too.
     let first = lines[section..line].iter().rposition(starts_entry).map(|first| section + first);
-    let first = first.unwrap_or(if is_top(faulty) { line } else { section.saturating_sub(1) });
+    let first = first.unwrap_or(if starts_entry(faulty) { line } else { section.saturating_sub(1) });
     let whole_section = first < section || (faulty.indent() == 0 && !faulty.text.starts_with('\t'));
     let next = lines[line + 1..].iter().find(|line| if whole_section { is_top(line) } else { starts_entry(line) });
     let end = next.map_or_else(|| lines.last().map_or(0, |last| last.start + last.text.len()), |next| next.start);

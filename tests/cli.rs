@@ -1,0 +1,139 @@
+//! The commands as a user types them: what they print, how they exit, and what they do to the disk.
+
+use std::fs;
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::support::Project;
+
+const SETTINGS: &str = "dialect: duckdb\ntargets: [duckdb, postgres]\n";
+const SOUND: &str = "\
+tables:
+  IMP.City: {primary_key: Zip, columns: {Zip: int, Name: text}}
+historizations:
+  STG.City: {source: IMP.City, package: Places}
+";
+const MISTYPED: &str = "tables:\n  IMP.City: {description: Köln😀, primary_key: Zpi, columns: {Zip: int}}\n";
+const DEFINITIONS: &str = "definitions/warehouse.yaml";
+
+/// Asserts the exit status, and gives standard output and standard error.
+#[track_caller]
+fn run(project: &Project, arguments: &[&str], status: i32) -> (String, String) {
+    let output = project.dwhc(arguments);
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert_eq!(output.status.code(), Some(status), "{stdout}{stderr}");
+    (stdout, stderr)
+}
+
+#[test]
+fn every_format_names_the_same_place_in_characters() {
+    let project = Project::new(SETTINGS, MISTYPED);
+    let check = |format| run(&project, &["check", "--format", format], 1);
+    let (stdout, stderr) = check("human");
+    assert!(stdout.is_empty() && stderr.contains("definitions/warehouse.yaml:2:47"), "{stderr}");
+    assert!(stderr.contains("error[unknown-column]") && stderr.contains("did you mean `Zip`?"), "{stderr}");
+    assert_eq!(
+        check("short").0,
+        "definitions/warehouse.yaml:2:47: error[unknown-column]: `IMP.City` has no column `Zpi` (did you mean `Zip`?)\n"
+    );
+    let place = "::error file=definitions/warehouse.yaml,line=2,endLine=2,col=47,endColumn=50,title=unknown-column::";
+    assert!(check("github").0.starts_with(place));
+    let found = &serde_json::from_str::<Value>(&check("json").0).unwrap()[0];
+    assert_eq!(json!([found["column"], found["end_column"], found["fix"]["replacement"]]), json!([47, 50, "Zip"]));
+    let sarif: Value = serde_json::from_str(&check("sarif").0).unwrap();
+    assert_eq!(sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["region"]["startColumn"], 47);
+}
+
+#[test]
+fn users_text_stays_text_and_long_lines_are_cut() {
+    let key = format!("\"x\\n::error::100%\\e[2J{}\"", "y".repeat(900));
+    let project = Project::new(SETTINGS, &format!("{{x-a: {}, {key}: 1}}\n", "z".repeat(50_000)));
+    let (annotations, _) = run(&project, &["check", "--format", "github"], 1);
+    assert!(annotations.lines().count() == 1 && annotations.contains("100%25"), "{annotations}");
+    let (_, shown) = run(&project, &["check"], 1);
+    assert!(shown.len() < 2000 && !shown.contains('\u{1b}') && shown.contains("warehouse.yaml:1:50009"), "{shown}");
+}
+
+#[test]
+fn the_exit_status_tells_warnings_from_wrong_usage() {
+    let project = Project::new(SETTINGS, &SOUND.replace("Places", "Places, columns: {Zip: {scd: 1}}"));
+    assert!(run(&project, &["check"], 0).1.contains("warning[policy-on-key]"));
+    run(&project, &["check", "--deny-warnings"], 1);
+    assert!(run(&project, &["check", "definitions"], 2).1.contains("there is no dwhc.yaml"));
+    assert!(run(&project, &["build", "--package", "Plces"], 2).1.contains("did you mean `Places`?"));
+    assert!(run(&project, &["show", "STG.Cty"], 2).1.contains("did you mean `STG.City`?"));
+    run(&project, &["show", "IMP.City", "--body"], 2);
+}
+
+#[test]
+fn list_and_show_describe_the_warehouse() {
+    let project = Project::new(SETTINGS, SOUND);
+    assert!(run(&project, &["list"], 0).0.starts_with("Places (historization)\n  STG.City  from IMP.City"));
+    let (shown, _) = run(&project, &["show", "stg.city", "--target", "sqlserver"], 0);
+    assert!(shown.contains("scd 2") && shown.contains("[STG].[City]"), "{shown}");
+    let (body, _) = run(&project, &["show", "STG.City", "--body", "--target", "postgres"], 0);
+    assert!(body.contains("INSERT INTO") && !body.contains("PROCEDURE"), "{body}");
+}
+
+#[test]
+fn a_build_removes_only_what_an_earlier_one_wrote() {
+    let project = Project::new(SETTINGS, SOUND);
+    let exists = |path: &str| project.path("build").join(path).exists();
+    run(&project, &["build"], 0);
+    project.write("build/postgres/packages/mine.sql", "");
+    project.write(DEFINITIONS, &SOUND.replace("Places", "Towns"));
+    assert!(run(&project, &["build", "--check"], 1).0.contains("would remove"));
+    assert!(!exists("duckdb/packages/Towns.sql"));
+    run(&project, &["build", "--package", "towns"], 0);
+    assert!(exists("duckdb/packages/Towns.sql") && exists("duckdb/packages/Places.sql"));
+    run(&project, &["build", "--target", "duckdb"], 0);
+    assert!(!exists("duckdb/packages/Places.sql") && exists("postgres/packages/Places.sql"));
+
+    project.write("dwhc.yaml", "name: test\ndialect: duckdb\n");
+    run(&project, &["build"], 0);
+    assert!(exists("postgres/packages/mine.sql") && !exists("postgres/run") && !exists("postgres/manifest.json"));
+    run(&project, &["build", "--check"], 0);
+}
+
+#[test]
+fn a_build_leaves_unchanged_files_alone_and_with_errors_all_of_them() {
+    let project = Project::new(SETTINGS, SOUND);
+    run(&project, &["build", "--out", "out"], 0);
+    let script = project.path("out/duckdb/deploy.sql");
+    fs::File::options().write(true).open(&script).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    for (definitions, status) in [(format!("# A comment.\n{SOUND}"), 0), (MISTYPED.into(), 1)] {
+        project.write(DEFINITIONS, &definitions);
+        run(&project, &["build", "--out", "out"], status);
+        assert_eq!(fs::metadata(&script).unwrap().modified().unwrap(), std::time::UNIX_EPOCH);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn no_path_leads_out_of_the_build_folder_or_the_project() {
+    use std::os::unix::fs::symlink;
+
+    let (project, other) = (Project::new(SETTINGS, SOUND), Project::new(SETTINGS, ""));
+    project.write("notes/keep.sql", "");
+    let files = json!(["../../notes/keep.sql", project.path("notes/keep.sql"), "link/keep.sql"]);
+    project.write("build/duckdb/manifest.json", &json!({"files": files}).to_string());
+    symlink(project.path("notes"), project.path("build/duckdb/link")).unwrap();
+    symlink(project.path("notes/keep.sql"), project.path("build/duckdb/deploy.sql")).unwrap();
+    run(&project, &["build"], 0);
+    assert_eq!(project.read("notes/keep.sql"), "");
+
+    other.write("view.sql", "SELECT 1 AS a");
+    symlink(other.path("view.sql"), project.path("definitions/view.sql")).unwrap();
+    project.write(DEFINITIONS, "transformations: {A.V: {sql_file: view.sql}}");
+    assert!(run(&project, &["check"], 1).1.contains("outside the project"));
+}
+
+#[test]
+fn a_closed_pipe_is_no_failure() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut command = Command::new(env!("CARGO_BIN_EXE_dwhc"));
+    let output = command.args(["completions", "bash"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}
