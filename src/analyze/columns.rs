@@ -75,7 +75,8 @@ fn read_type(
 ) {
     fn without_last_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
         let (rest, last) = text.split_at_checked(text.len().checked_sub(word.len())?)?;
-        (last.eq_ignore_ascii_case(word) && rest.ends_with([' ', '\t', ')'])).then(|| rest.trim_end())
+        (last.eq_ignore_ascii_case(word) && rest.ends_with(|c: char| c.is_whitespace() || c == ')'))
+            .then(|| rest.trim_end())
     }
     let whole = written.trim();
     let (text, allows_null) = match without_last_word(whole, "null") {

@@ -77,7 +77,10 @@ struct Changes {
 }
 
 impl Changes {
-    fn new(folder: PathBuf, files: Vec<File>, is_whole: bool) -> Self {
+    fn new(folder: PathBuf, mut files: Vec<File>, is_whole: bool) -> Self {
+        if !is_whole {
+            files.extend(manifest_listing(&folder, &files));
+        }
         let kept: HashSet<_> = files.iter().map(|file| file.path.as_str()).collect();
         let earlier = if is_whole { written_earlier(&folder) } else { Vec::new() };
         let remove: Vec<_> = earlier.into_iter().filter(|path| !kept.contains(path.as_str())).collect();
@@ -116,6 +119,19 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
     let draft = path.with_added_extension(format!("{}.tmp", std::process::id()));
     fs::write(&draft, text).and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
+}
+
+/// The folder's manifest with these files added, if it lacks any, so that a later build knows them as its own.
+fn manifest_listing(folder: &Path, files: &[File]) -> Option<File> {
+    let mut manifest: serde_json::Value = serde_json::from_slice(&fs::read(folder.join(MANIFEST)).ok()?).ok()?;
+    let listed = manifest.get_mut("files")?.as_array_mut()?;
+    let paths = files.iter().map(|file| file.path.as_str().into());
+    let unlisted: Vec<_> = paths.filter(|path| !listed.contains(path)).collect();
+    if unlisted.is_empty() {
+        return None;
+    }
+    listed.extend(unlisted);
+    Some(File { path: MANIFEST.into(), text: format!("{manifest:#}\n") })
 }
 
 /// The files that the folder's manifest lists and that really are in the folder, and last the manifest itself.

@@ -206,7 +206,7 @@ fn invalid_value(error: &ValidationError, place: &Place, rule: &Json) -> Option<
                 invalid("write `true` or `false`, without quotes".into()).did_you_mean(meant)
             }
             Some("object") if keys(rule).next().is_some() => {
-                invalid(format!("write a mapping of `key: value`, with keys among {}", choices(keys(rule))))
+                invalid(format!("write a mapping of `key: value`; it takes {}", choices(keys(rule))))
             }
             Some("object") => invalid("write a mapping of `name: definition`, with no dashes before the names".into()),
             Some("array") => invalid("write a list: each item after a dash, or all between `[` and `]`".into()),

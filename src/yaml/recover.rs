@@ -37,6 +37,7 @@ pub fn read(file: FileId, original: &str) -> Stream {
             errors.retain(|earlier| earlier.span.start < error.span.start);
             let cause = lines.get(line).and_then(|line| line.common_mistake(file));
             let cause = cause.or_else(|| unclosed_bracket(file, &text, blanked.clone(), at));
+            let cause = cause.or_else(|| false_space(file, &text, blanked.clone()));
             errors.push(cause.unwrap_or(error));
         }
         if text[blanked.clone()].trim().is_empty() {
@@ -84,6 +85,17 @@ impl Line<'_> {
             let (message, help) = ("this line is indented with a tab", "YAML allows only spaces for indentation");
             return Some(Diagnostic::new(Code::YamlSyntax, Span::new(file, tab..tab + 1), message, help));
         }
+        if let Some((at, space)) = margin.char_indices().find(|(_, c)| !c.is_ascii()) {
+            let span = Span::new(file, self.start + at..self.start + at + space.len_utf8());
+            let message =
+                format!("this line is indented with U+{:04X}, which only looks like a space", u32::from(space));
+            return Some(Diagnostic::new(Code::YamlSyntax, span, message, "retype the indentation with plain spaces"));
+        }
+        if self.text.starts_with("```") {
+            let span = Span::new(file, self.start..self.start + self.text.trim_end().len());
+            let message = "this line is a Markdown fence, not YAML";
+            return Some(Diagnostic::new(Code::YamlSyntax, span, message, "delete it").fix(span, ""));
+        }
         let after_marks = [": ", "- ", ", ", "{", "["]
             .into_iter()
             .flat_map(|mark| self.text.match_indices(mark).map(|(at, mark)| at + mark.len()).take(MAX_ATTEMPTS));
@@ -123,6 +135,14 @@ pub fn needs_quotes(span: Span, value: &str, opener: &str) -> Diagnostic {
 pub fn never_closed(span: Span, bracket: char) -> Diagnostic {
     let help = format!("add the closing `{}`", if bracket == '[' { ']' } else { '}' });
     Diagnostic::new(Code::YamlSyntax, span, format!("this `{bracket}` is never closed"), help)
+}
+
+/// A colon that is followed by a no-break space, as in text from a web page, ends no key.
+fn false_space(file: FileId, text: &str, definition: Range<usize>) -> Option<Diagnostic> {
+    let at = definition.start + text[definition].find(":\u{A0}")? + 1;
+    let span = Span::new(file, at..at + '\u{A0}'.len_utf8());
+    let message = "this colon is followed by U+00A0, which only looks like a space";
+    Some(Diagnostic::new(Code::YamlSyntax, span, message, "replace it with a plain space").fix(span, " "))
 }
 
 /// The parser reads on past a bracket that is not closed, and stumbles only on some later line.

@@ -57,6 +57,8 @@ fn a_syntax_error_costs_only_the_definitions_around_it() {
         "    key: ‸'open\n    other: 1\n",
         "    key: 1\n‸\tother: 1\n",
         "    key: a‸: b\n",
+        "    key:‸\u{A0}1\n    other: 1\n",
+        "    key: 1\n  ‸\u{A0} other\n",
         "    key: 1\n   ‸other: 1\n",
         "    sql: |\n      SELECT a\n‸\t  FROM t\n",
     ] {
@@ -76,6 +78,7 @@ fn independent_syntax_errors_come_in_one_run() {
 #[test]
 fn repeated_keys_and_unknown_anchors_are_mistakes() {
     assert_eq!(mistake("a: 1\n‸'a': 2\n").0.code, Code::DuplicateKey);
+    assert!(mistake("‸```yaml\na: 1\n").0.message.contains("Markdown"));
     assert_eq!(mistake("a: ‸*b\n").0.code, Code::YamlSyntax);
     assert_eq!(mistake("a: &a [‸*a]\n").0.code, Code::YamlSyntax);
     assert_eq!(mistake("a: {‸<<: text}\n").0.code, Code::InvalidValue);

@@ -17,7 +17,7 @@ fn packages(analysis: &Analysis) -> Vec<String> {
 
 #[test]
 fn stored_tables_refuse_null_only_in_their_keys_and_history_columns() {
-    let analysis = expect("", SHOP, &[]);
+    let analysis = expect("", &shop(&[(" not null", "\u{A0}NOT  NULL")]), &[]);
     assert_eq!(columns(&analysis, "IMP.Order"), "No int, Buyer nvarchar(30)!, Total decimal(12,2)");
     let (from, to, rest) =
         ("DAT_VON_HIST datetime2(6)", "DAT_BIS_HIST datetime2(6)", "Buyer nvarchar(30), Total decimal(12,2)");

@@ -16,7 +16,7 @@ use crate::diagnostic::Diagnostic;
 use crate::source::{Position, Span};
 
 /// How many bytes of a long line are shown before a span, of the span, and after it.
-const SHOWN: usize = 70;
+const SHOWN: usize = 100;
 
 impl Renderer<'_> {
     pub fn human(&self, diagnostics: &[Diagnostic], colour: bool) -> String {

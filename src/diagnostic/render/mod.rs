@@ -51,10 +51,15 @@ impl Renderer<'_> {
 
 /// Text that holds the user's words, as one line of bounded length that cannot steer a terminal.
 pub fn one_line(text: &str) -> Cow<'_, str> {
-    if text.len() <= MAX_MESSAGE_CHARS && !text.contains(char::is_control) {
+    // Also the spaces and direction marks that come along with pasted text, and that nobody can see.
+    let is_hidden = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{A0}' | '\u{200B}' | '\u{2028}'..='\u{202F}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}')
+    };
+    if text.len() <= MAX_MESSAGE_CHARS && !text.contains(is_hidden) {
         return text.into();
     }
-    let escaped = text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() });
+    let escaped = text.chars().map(|c| if is_hidden(c) { c.escape_default().to_string() } else { c.to_string() });
     let half = MAX_MESSAGE_CHARS / 2;
     match text.chars().count().checked_sub(MAX_MESSAGE_CHARS) {
         None | Some(0) => escaped.collect(),
