@@ -6,6 +6,7 @@ mod repair;
 mod resolve;
 mod respell;
 mod text;
+mod translate;
 
 use std::collections::BTreeMap;
 
@@ -14,6 +15,7 @@ use resolve::{Facts, Goal, Resolver};
 use respell::{Names, Respeller};
 use sqlparser::ast;
 use text::Text;
+use translate::Translator;
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Column, Name, Naming, Object, ObjectName, Reference, Select};
@@ -70,6 +72,31 @@ impl<T> Resolved<T> {
     }
 }
 
+/// The text for each target that it can be written for. What stands in the way joins the diagnostics.
+fn write<T>(
+    text: &Text,
+    facts: &mut Facts,
+    targets: &[Naming],
+    own: impl Fn(Respeller) -> T,
+    other: impl Fn(&mut Translator) -> T,
+) -> BTreeMap<Engine, T> {
+    let (mut sql, mut refusals) = (BTreeMap::new(), Vec::new());
+    for &naming in targets.iter().filter(|_| facts.is_sound()) {
+        if naming.engine == text.dialect {
+            sql.insert(naming.engine, own(Respeller { text, names: &facts.names, naming }));
+            continue;
+        }
+        let mut translator = Translator::new(text, facts, naming);
+        let translated = other(&mut translator);
+        if translator.refusals.is_empty() {
+            sql.insert(naming.engine, translated);
+        }
+        refusals.append(&mut translator.refusals);
+    }
+    facts.diagnostics.extend(translate::diagnostics(refusals));
+    sql
+}
+
 /// The parsed SQL of a transformation.
 pub struct Query {
     text: Text,
@@ -89,14 +116,13 @@ impl Query {
     }
 
     pub fn resolve(&self, context: Context, targets: &[Naming]) -> Resolved<Select> {
-        let (facts, columns) = self.walk(context, Goal::Everything);
-        let mut sql = BTreeMap::new();
-        if let (true, Ok(tokens)) = (facts.is_sound(), parse::one_statement(&self.text)) {
-            for &naming in targets.iter().filter(|naming| naming.engine == self.text.dialect) {
-                let respeller = Respeller { text: &self.text, names: &facts.names, naming };
-                sql.insert(naming.engine, respeller.query(tokens.clone(), self.tree.root.as_deref()));
-            }
-        }
+        let (mut facts, columns) = self.walk(context, Goal::Everything);
+        let (Some(query), Ok(tokens)) = (self.tree.root.as_deref(), parse::one_statement(&self.text)) else {
+            return Resolved::default();
+        };
+        let own = |respeller: Respeller| respeller.query(tokens.clone(), Some(query));
+        let sql =
+            with_stack(self.tree.depth, || write(&self.text, &mut facts, targets, own, |other| other.view(query)));
         Resolved::new(facts, columns, sql)
     }
 
@@ -144,11 +170,12 @@ impl Script {
 
     /// Each text is whole statements, the last of them ended by a semicolon.
     pub fn resolve(&self, context: Context, targets: &[Naming]) -> Resolved<String> {
-        let facts = self.walk(context, Goal::Everything);
-        let mut sql = BTreeMap::new();
-        for &naming in targets.iter().filter(|naming| naming.engine == self.text.dialect) {
-            sql.insert(naming.engine, Respeller { text: &self.text, names: &facts.names, naming }.script());
-        }
+        let mut facts = self.walk(context, Goal::Everything);
+        let other = |translator: &mut Translator| match &self.tree {
+            Ok(tree) => with_stack(tree.depth, || translator.script(tree.root.as_deref().unwrap_or_default())),
+            Err(unread) => translator.unread(unread),
+        };
+        let sql = write(&self.text, &mut facts, targets, |respeller| respeller.script(), other);
         Resolved::new(facts, None, sql)
     }
 

@@ -31,6 +31,10 @@ pub struct Facts {
     pub names: Names,
     /// By the address of the expression.
     types: HashMap<usize, Typed>,
+    /// The columns of each query, and those that each `INSERT` or assignment fills, by the address of its node.
+    columns: HashMap<usize, Vec<Slot>>,
+    /// The first byte of the name of each CTE that reads itself.
+    pub recursive: HashSet<usize>,
     /// The first byte of each name that stands for a column of its own select list.
     pub alias_uses: HashSet<usize>,
     pub inputs: Vec<(ObjectName, Span)>,
@@ -42,7 +46,18 @@ pub struct Facts {
     pub reads_broken: bool,
 }
 
+#[derive(Clone, Debug)]
+pub struct Slot {
+    pub name: Option<Name>,
+    pub typed: Typed,
+}
+
 impl Facts {
+    /// Nothing, if they are not all known.
+    pub fn columns_of<T>(&self, node: &T) -> &[Slot] {
+        self.columns.get(&std::ptr::from_ref(node).addr()).map_or(&[], Vec::as_slice)
+    }
+
     pub fn type_of(&self, expr: &Expr) -> &Typed {
         self.types.get(&std::ptr::from_ref(expr).addr()).unwrap_or(&Typed::UNKNOWN)
     }
@@ -114,6 +129,20 @@ impl<'a> Resolver<'a> {
         if self.goal == Goal::Everything && self.facts.diagnostics.last() != Some(&diagnostic) {
             self.facts.diagnostics.push(diagnostic);
         }
+    }
+
+    fn record_columns<T>(&mut self, node: &T, columns: impl IntoIterator<Item = Slot>) {
+        if self.goal == Goal::Everything {
+            self.facts.columns.insert(std::ptr::from_ref(node).addr(), columns.into_iter().collect());
+        }
+    }
+
+    fn record_rows<T>(&mut self, node: &T, rows: &Rows) {
+        let fields = rows.fields.iter().filter(|_| !rows.open);
+        self.record_columns(
+            node,
+            fields.map(|field| Slot { name: field.name.clone(), typed: field.value.typed.clone() }),
+        );
     }
 
     fn span(&self, ident: &Ident) -> Span {

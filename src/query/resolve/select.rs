@@ -31,7 +31,11 @@ impl Resolver<'_> {
             _ => Vec::new(),
         };
         let mut rows = match &*query.body {
-            SetExpr::Select(select) => self.select(select, &order, outer),
+            SetExpr::Select(select) => {
+                let rows = self.select(select, &order, outer);
+                self.record_rows(&*query.body, &rows);
+                rows
+            }
             body => {
                 let rows = self.set(body, outer);
                 // DuckDB also finds the names of the later queries.
@@ -63,6 +67,8 @@ impl Resolver<'_> {
                 let ctes = self.ctes.len();
                 cte.query.with.iter().flat_map(|with| &with.cte_tables).for_each(|inner| self.cte(inner, false, outer));
                 let rows = self.recursive(&cte.query.body, cte, outer);
+                self.record_rows(&*cte.query.body, &rows);
+                self.facts.recursive.insert(bytes(cte.alias.name.span).start);
                 self.ctes.truncate(ctes);
                 rows
             }
@@ -97,7 +103,7 @@ impl Resolver<'_> {
     }
 
     fn set(&mut self, body: &SetExpr, outer: &Scope) -> Rows {
-        match body {
+        let rows = match body {
             SetExpr::Select(select) => self.select(select, &[], outer),
             SetExpr::Query(query) => self.query(query, outer),
             SetExpr::SetOperation { left, op, set_quantifier, right } => {
@@ -115,7 +121,9 @@ impl Resolver<'_> {
                 self.statement(statement);
                 Rows::OPEN
             }
-        }
+        };
+        self.record_rows(body, &rows);
+        rows
     }
 
     fn combine(&mut self, mut left: Rows, op: SetOperator, quantifier: SetQuantifier, right: Rows) -> Rows {

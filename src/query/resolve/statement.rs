@@ -10,7 +10,7 @@ use sqlparser::ast::{
 
 use super::object::Access;
 use super::scope::{Joined, Relation, Scope};
-use super::{Facts, Resolver, parts};
+use super::{Facts, Resolver, Slot, parts};
 use crate::model::Name;
 use crate::spec::Engine;
 
@@ -58,7 +58,10 @@ impl Resolver<'_> {
     fn insert(&mut self, insert: &Insert) {
         let TableObject::TableName(name) = &insert.table else { return };
         let mut target = self.object(&parts(name), Access::Write);
-        self.assigned(&insert.columns, &target);
+        match self.assigned(&insert.columns, &target) {
+            listed if listed.is_empty() => self.record_rows(insert, &target.rows),
+            listed => self.record_columns(insert, listed),
+        }
         if let Some(source) = &insert.source {
             let rows = self.query(source, &Scope::root());
             if !insert.columns.is_empty() {
@@ -174,20 +177,22 @@ impl Resolver<'_> {
         target
     }
 
-    fn assigned(&mut self, columns: &[ast::ObjectName], target: &Relation) {
-        for column in
-            columns.iter().filter_map(|column| parts(column).pop()).filter(|column| !column.value.starts_with('@'))
-        {
-            self.column_of(target, column);
-        }
+    fn assigned(&mut self, columns: &[ast::ObjectName], target: &Relation) -> Vec<Slot> {
+        let columns =
+            columns.iter().filter_map(|column| parts(column).pop()).filter(|column| !column.value.starts_with('@'));
+        columns
+            .map(|column| self.column_of(target, column))
+            .map(|(value, name)| Slot { name, typed: value.typed })
+            .collect()
     }
 
     fn assignments(&mut self, assignments: &[Assignment], target: &Relation, scope: &Scope) {
         for assignment in assignments {
-            match &assignment.target {
+            let columns = match &assignment.target {
                 AssignmentTarget::ColumnName(column) => self.assigned(std::slice::from_ref(column), target),
                 AssignmentTarget::Tuple(columns) => self.assigned(columns, target),
-            }
+            };
+            self.record_columns(assignment, columns);
             self.expr(&assignment.value, scope);
         }
     }
