@@ -67,6 +67,20 @@ fn the_exit_status_tells_warnings_from_wrong_usage() {
 }
 
 #[test]
+fn explain_prints_a_page_or_lists_the_codes() {
+    let project = Project::new(SETTINGS, MISTYPED);
+    assert!(run(&project, &["check"], 1).1.contains("`dwhc explain unknown-column`"));
+    for code in ["lossy-type", "Lossy_Type", "warning[lossy-type]"] {
+        let (page, _) = run(&project, &["explain", code], 0);
+        assert!(page.starts_with("# lossy-type (warning)\n\nA type becomes") && page.contains("## Right"), "{page}");
+    }
+    assert!(run(&project, &["explain", "unkown-colum"], 2).1.contains("did you mean `unknown-column`?"));
+    assert!(run(&project, &["explain", "E0308"], 2).1.contains("`dwhc explain` lists"));
+    let (list, _) = run(&project, &["explain"], 0);
+    assert!(list.lines().any(|line| line.starts_with("lossy-type ") && line.contains("warning  A type")), "{list}");
+}
+
+#[test]
 fn list_and_show_describe_the_warehouse() {
     let project = Project::new(SETTINGS, SOUND);
     assert!(run(&project, &["list"], 0).0.starts_with("Places (historization)\n  STG.City  from IMP.City"));

@@ -74,12 +74,13 @@ fn report(workspace: &Workspace, analysis: &Analysis, format: Format) -> Outcome
     let errors = found.iter().filter(|diagnostic| diagnostic.is_error()).count();
     let renderer = Renderer { sources: &analysis.sources, root: &way_to(workspace) };
     match format {
-        Format::Human if found.is_empty() => {}
         Format::Human => {
+            let Some(first) = found.iter().find(|one| one.is_error()).or(found.first()) else { return Ok(0) };
             let colour =
                 io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
             let (text, warnings) = (renderer.human(found, colour), found.len() - errors);
-            note(&format!("{text}{}, {}.", count(errors, "error"), count(warnings, "warning")));
+            let (errors, warnings, code) = (count(errors, "error"), count(warnings, "warning"), first.code.name());
+            note(&format!("{text}{errors}, {warnings}. For more about a code, run `dwhc explain {code}`."));
         }
         Format::Short => print(&renderer.short(found))?,
         Format::Json => print(&renderer.json(found))?,

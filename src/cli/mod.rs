@@ -2,6 +2,7 @@
 
 mod build;
 mod check;
+mod explain;
 mod inspect;
 
 use std::io::{self, Write};
@@ -38,6 +39,8 @@ enum Command {
     List(Location),
     /// Print one object's settings and its generated SQL
     Show(inspect::Options),
+    /// Explain a diagnostic's code, with a wrong and a right example
+    Explain(explain::Options),
     /// Print a JSON Schema, for editors
     Schema {
         #[arg(value_enum, default_value = "definitions")]
@@ -119,6 +122,7 @@ impl Command {
             Command::Build(options) => build::run(&options),
             Command::List(location) => inspect::list(&location),
             Command::Show(options) => inspect::show(&options),
+            Command::Explain(options) => explain::run(&options),
             Command::Schema { file: SchemaOf::Project } => print(&format!("{:#}\n", schema::project())),
             Command::Schema { file: SchemaOf::Definitions } => print(&format!("{:#}\n", schema::definitions())),
             Command::Completions { shell } => {

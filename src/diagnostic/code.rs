@@ -1,4 +1,8 @@
 //! The registry of diagnostic codes. A code is never renamed or reused.
+//!
+//! Each has a page, `pages/<code>.md`: one sentence on the first line, any further text, and then an example under
+//! `## Wrong` and one under `## Right`, which the tests run. An example is a fenced definition file in a project for
+//! SQL Server; a further block that starts with a comment such as `# dwhc.yaml` or `-- sql/a.sql` is that file.
 
 use super::Severity;
 
@@ -23,8 +27,22 @@ macro_rules! codes {
                     $(Code::$variant => Severity::$severity,)*
                 }
             }
+
+            /// In Markdown.
+            pub fn page(self) -> &'static str {
+                match self {
+                    $(Code::$variant => include_str!(concat!("pages/", $name, ".md")),)*
+                }
+            }
         }
     };
+}
+
+impl Code {
+    /// The first sentence of its page.
+    pub fn summary(self) -> &'static str {
+        self.page().lines().next().unwrap_or_default()
+    }
 }
 
 codes! {

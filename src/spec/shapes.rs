@@ -92,8 +92,7 @@ impl<'de> Deserialize<'de> for Warning {
 }
 
 schema!(Warning, "Warning", |_| {
-    let value =
-        |code: Code| json_schema!({"const": code.name(), "description": format!("Never report `{}`.", code.name())});
+    let value = |code: Code| json_schema!({"const": code.name(), "description": code.summary()});
     json_schema!({"description": "The code of a warning.", "oneOf": warnings().map(value).collect::<Vec<_>>()})
 });
 

@@ -2,6 +2,7 @@
 
 mod mistakes;
 mod model;
+mod pages;
 
 use super::*;
 use crate::model::Object;

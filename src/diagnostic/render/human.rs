@@ -114,8 +114,8 @@ impl std::error::Error for Shown<'_> {}
 
 impl miette::Diagnostic for Shown<'_> {
     fn code(&self) -> Option<Box<dyn fmt::Display + '_>> {
-        let severity = if self.diagnostic.is_error() { "error" } else { "warning" };
-        Some(Box::new(format!("{severity}[{}]", self.diagnostic.code.name())))
+        let code = self.diagnostic.code;
+        Some(Box::new(format!("{}[{}]", code.severity().name(), code.name())))
     }
 
     fn severity(&self) -> Option<miette::Severity> {

@@ -6,11 +6,11 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use super::{Renderer, one_line};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::source::{Position, Span};
 
 fn severity(diagnostic: &Diagnostic) -> &'static str {
-    if diagnostic.is_error() { "error" } else { "warning" }
+    diagnostic.code.severity().name()
 }
 
 impl Renderer<'_> {
@@ -84,8 +84,8 @@ impl Renderer<'_> {
                 "fixes": fixes.collect::<Value>(),
             })
         });
-        let codes: BTreeSet<_> = diagnostics.iter().map(|found| found.code.name()).collect();
-        let rules: Value = codes.into_iter().map(|code| json!({"id": code})).collect();
+        let codes: BTreeSet<_> = diagnostics.iter().map(|found| found.code).collect();
+        let rules: Value = codes.into_iter().map(sarif_rule).collect();
         let run = json!({
             "tool": {"driver": {"name": "dwhc", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
             "columnKind": "unicodeCodePoints",
@@ -94,6 +94,15 @@ impl Renderer<'_> {
         let schema = "https://json.schemastore.org/sarif-2.1.0.json";
         format!("{:#}\n", json!({"$schema": schema, "version": "2.1.0", "runs": [run]}))
     }
+}
+
+fn sarif_rule(code: Code) -> Value {
+    json!({
+        "id": code.name(),
+        "shortDescription": {"text": code.summary()},
+        "help": {"text": code.page(), "markdown": code.page()},
+        "defaultConfiguration": {"level": code.severity().name()},
+    })
 }
 
 fn percent_encoded(path: &str) -> String {
