@@ -2,6 +2,7 @@
 
 mod cli;
 mod example;
+mod generated;
 mod loads;
 mod support;
 mod tsql_checker;

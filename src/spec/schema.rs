@@ -55,17 +55,6 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_committed_schemas_are_current() {
-        let committed = [include_str!("../../schema/project.json"), include_str!("../../schema/definitions.json")];
-        for ((name, schema), committed) in
-            [("project", project()), ("definitions", definitions())].iter().zip(committed)
-        {
-            let committed: Value = serde_json::from_str(committed).unwrap();
-            assert!(*schema == committed, "run `cargo run -- schema {name} > schema/{name}.json`");
-        }
-    }
-
-    #[test]
     fn every_key_and_value_is_described() {
         fn count_described(schema: &Value) -> usize {
             let keys = schema["properties"].as_object().into_iter().flat_map(|keys| keys.values());
