@@ -4,6 +4,7 @@ mod analyze;
 mod cli;
 mod diagnostic;
 mod emit;
+mod ide;
 mod model;
 mod plan;
 mod query;

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod add;
 mod build;
 mod check;
 mod explain;
@@ -41,6 +42,9 @@ enum Command {
     Show(inspect::Options),
     /// Explain a diagnostic's code, with a wrong and a right example
     Explain(explain::Options),
+    /// Add a historization or a persisting, from flags or by answering questions
+    #[command(subcommand)]
+    Add(add::Operation),
     /// Print a JSON Schema, for editors
     Schema {
         #[arg(value_enum, default_value = "definitions")]
@@ -123,6 +127,7 @@ impl Command {
             Command::List(location) => inspect::list(&location),
             Command::Show(options) => inspect::show(&options),
             Command::Explain(options) => explain::run(&options),
+            Command::Add(operation) => add::run(operation),
             Command::Schema { file: SchemaOf::Project } => print(&format!("{:#}\n", schema::project())),
             Command::Schema { file: SchemaOf::Definitions } => print(&format!("{:#}\n", schema::definitions())),
             Command::Completions { shell } => {

@@ -20,11 +20,7 @@ pub fn decode(file: FileId, bytes: &[u8]) -> (String, Option<Diagnostic>) {
         let message = "this file is encoded as UTF-32, and dwhc reads UTF-8 and UTF-16";
         return (String::new(), Some(Diagnostic::new(Code::YamlSyntax, start, message, SAVE_AS_UTF_8)));
     }
-    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or(match bytes {
-        [0, 1..=255, ..] => (UTF_16BE, 0),
-        [1..=255, 0, ..] => (UTF_16LE, 0),
-        _ => (UTF_8, 0),
-    });
+    let (encoding, mark) = encoding_of(bytes);
     let bytes = &bytes[mark..];
     let (text, fault) = match valid_prefix(encoding, bytes) {
         Ok(text) => (text, None),
@@ -47,6 +43,26 @@ pub fn decode(file: FileId, bytes: &[u8]) -> (String, Option<Diagnostic>) {
         Some(Diagnostic::new(Code::YamlSyntax, Span::new(file, at..at + 1), message, SAVE_AS_UTF_8))
     });
     (without_lone_returns(text), fault)
+}
+
+/// The encoding, and the length of the byte order mark.
+fn encoding_of(bytes: &[u8]) -> (&'static Encoding, usize) {
+    Encoding::for_bom(bytes).unwrap_or(match bytes {
+        [0, 1..=255, ..] => (UTF_16BE, 0),
+        [1..=255, 0, ..] => (UTF_16LE, 0),
+        _ => (UTF_8, 0),
+    })
+}
+
+/// Replaces a range of `text` in the `bytes` that it was decoded from without a fault, in their own encoding.
+pub fn splice(bytes: &[u8], text: &str, range: std::ops::Range<usize>, replacement: &str) -> Vec<u8> {
+    let (encoding, mark) = encoding_of(bytes);
+    let encode = |text: &str| -> Vec<u8> {
+        let unit = if encoding == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes };
+        if encoding == UTF_8 { text.into() } else { text.encode_utf16().flat_map(unit).collect() }
+    };
+    let [start, end] = [range.start, range.end].map(|offset| mark + encode(&text[..offset]).len());
+    [&bytes[..start], &encode(replacement), &bytes[end..]].concat()
 }
 
 /// The whole text, or as an error what precedes the first malformed byte.

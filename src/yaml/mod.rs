@@ -12,7 +12,7 @@ mod tree;
 use std::sync::Arc;
 
 pub use de::Spanned;
-pub use decode::{MAX_FILE_BYTES, decode};
+pub use decode::{MAX_FILE_BYTES, decode, splice};
 pub use excerpt::whole_file;
 pub use recover::read;
 
