@@ -5,6 +5,7 @@ mod cli;
 mod diagnostic;
 mod emit;
 mod ide;
+mod lsp;
 mod model;
 mod plan;
 mod query;

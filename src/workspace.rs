@@ -11,7 +11,7 @@ use crate::source::FileId;
 use crate::spec::{Engine, File};
 use crate::yaml::MAX_FILE_BYTES;
 
-const SETTINGS: &str = "dwhc.yaml";
+pub const SETTINGS: &str = "dwhc.yaml";
 const DEFINITIONS: &str = "definitions";
 
 pub struct Workspace {
@@ -50,7 +50,7 @@ impl Workspace {
     }
 
     /// Each with its name from the root, in the order of those. Hidden files, which editors leave around, are skipped.
-    fn definition_files(&self) -> io::Result<Vec<(String, PathBuf)>> {
+    pub fn definition_files(&self) -> io::Result<Vec<(String, PathBuf)>> {
         let folder = self.root.join(DEFINITIONS);
         if !folder.try_exists().map_err(at(&folder))? {
             return Ok(Vec::new());
@@ -58,17 +58,16 @@ impl Workspace {
         let mut files = Vec::new();
         for entry in ignore::WalkBuilder::new(&folder).standard_filters(false).hidden(true).follow_links(true).build() {
             let path = entry.map_err(io::Error::other)?.into_path();
-            let is_yaml =
-                path.extension().is_some_and(|end| ["yaml", "yml"].iter().any(|one| end.eq_ignore_ascii_case(one)));
-            if is_yaml && !path.is_dir() {
-                files.push((with_slashes(path.strip_prefix(&self.root).unwrap_or(&path)), path));
+            let name = with_slashes(path.strip_prefix(&self.root).unwrap_or(&path));
+            if is_definition_file(&name) && !path.is_dir() {
+                files.push((name, path));
             }
         }
         files.sort();
         Ok(files)
     }
 
-    fn read_inside(&self, path: &str) -> io::Result<Vec<u8>> {
+    pub fn read_inside(&self, path: &str) -> io::Result<Vec<u8>> {
         let path = self.root.join(path).canonicalize()?;
         if !path.starts_with(&self.root) {
             return Err(io::Error::other("it is a link to a file outside the project"));
@@ -77,12 +76,20 @@ impl Workspace {
     }
 }
 
+/// By its name from the project's root.
+pub fn is_definition_file(name: &str) -> bool {
+    let is_yaml = |(_, end): (&str, &str)| ["yaml", "yml"].iter().any(|one| end.eq_ignore_ascii_case(one));
+    name.split_once('/').is_some_and(|(folder, _)| folder == DEFINITIONS)
+        && !name.contains("/.")
+        && name.rsplit_once('.').is_some_and(is_yaml)
+}
+
 pub fn with_slashes(relative: &Path) -> String {
     relative.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
 }
 
 /// Reads just enough of a file to see that it is past the limit.
-fn read(path: &Path) -> io::Result<Vec<u8>> {
+pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     // Opening a pipe would wait for ever.
     if !fs::metadata(path)?.is_file() {
         return Err(io::Error::other("it is not a file"));

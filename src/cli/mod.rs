@@ -45,6 +45,12 @@ enum Command {
     /// Add a historization or a persisting, from flags or by answering questions
     #[command(subcommand)]
     Add(add::Operation),
+    /// Start the language server, on standard input and output
+    Lsp {
+        /// Some editors pass this; there is no other transport
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Print a JSON Schema, for editors
     Schema {
         #[arg(value_enum, default_value = "definitions")]
@@ -128,6 +134,7 @@ impl Command {
             Command::Show(options) => inspect::show(&options),
             Command::Explain(options) => explain::run(&options),
             Command::Add(operation) => add::run(operation),
+            Command::Lsp { .. } => crate::lsp::serve()?.then_some(()).ok_or(Failure::Reported),
             Command::Schema { file: SchemaOf::Project } => print(&format!("{:#}\n", schema::project())),
             Command::Schema { file: SchemaOf::Definitions } => print(&format!("{:#}\n", schema::definitions())),
             Command::Completions { shell } => {
