@@ -5,6 +5,8 @@ mod parse;
 mod repair;
 mod resolve;
 mod respell;
+#[cfg(test)]
+mod tests;
 mod text;
 mod translate;
 
@@ -87,6 +89,7 @@ fn write<T>(
             continue;
         }
         let mut translator = Translator::new(text, facts, naming);
+        translator.refuse_passed_over();
         let translated = other(&mut translator);
         if translator.refusals.is_empty() {
             sql.insert(naming.engine, translated);

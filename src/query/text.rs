@@ -46,7 +46,13 @@ pub fn extent(parts: &[&Ident]) -> Range<usize> {
 pub fn is(token: &Token, words: &[&str]) -> bool {
     match token {
         Token::Word(word) => word.quote_style.is_none() && words.iter().any(|w| w.eq_ignore_ascii_case(&word.value)),
-        sign => words.iter().any(|word| !word.starts_with(char::is_alphabetic) && *word == sign.to_string()),
+        Token::Comma => words.contains(&","),
+        Token::Period => words.contains(&"."),
+        Token::LParen => words.contains(&"("),
+        Token::RParen => words.contains(&")"),
+        sign => words.iter().any(|word| {
+            word.starts_with(|c: char| c.is_ascii_punctuation() && !",.()".contains(c)) && *word == sign.to_string()
+        }),
     }
 }
 

@@ -4,7 +4,6 @@ mod parse;
 mod spell;
 
 pub use parse::TypeError;
-pub use spell::Spelling;
 
 use crate::spec::Engine;
 

@@ -59,6 +59,11 @@ pub fn literal(value: &ast::Value, dialect: Engine) -> Typed {
     match value {
         Null => Typed { ty: if dialect == Postgres { Type::TEXT } else { Type::INT }, literal: Some(Literal::Null) },
         Boolean(_) => Type::Boolean.into(),
+        Placeholder(amount)
+            if dialect == SqlServer && amount.starts_with('$') && amount[1..].parse::<f64>().is_ok() =>
+        {
+            Type::Money.into()
+        }
         Number(digits, _) => number(&digits.replace('_', ""), dialect),
         SingleQuotedString(value) | EscapedStringLiteral(value) | UnicodeStringLiteral(value) => text(value, false),
         DollarQuotedString(quoted) => text(&quoted.value, false),

@@ -31,6 +31,34 @@ pub fn arguments(function: &Function) -> Vec<&Expr> {
     }
 }
 
+/// What PostgreSQL calls the column of an expression that has a syntax of its own.
+fn keyword_name(expr: &Expr) -> Option<&'static str> {
+    Some(match expr {
+        Expr::Case { else_result, .. }
+            if !matches!(
+                else_result.as_deref(),
+                Some(Expr::Identifier(_) | Expr::CompoundIdentifier(_) | Expr::Function(_) | Expr::Cast { .. })
+            ) =>
+        {
+            "case"
+        }
+        Expr::Extract { .. } => "extract",
+        Expr::Substring { shorthand, .. } => {
+            if *shorthand {
+                "substr"
+            } else {
+                "substring"
+            }
+        }
+        Expr::Trim { trim_where: None, .. } => "btrim",
+        Expr::Position { .. } => "position",
+        Expr::Floor { .. } => "floor",
+        Expr::Ceil { .. } => "ceil",
+        Expr::Exists { negated: false, .. } => "exists",
+        _ => return None,
+    })
+}
+
 impl Resolver<'_> {
     pub(super) fn expr(&mut self, expr: &Expr, scope: &Scope) -> Value {
         self.named_expr(expr, scope).0
@@ -47,7 +75,12 @@ impl Resolver<'_> {
                 let (value, name) = self.named_expr(expr, scope);
                 (Value::computed(value.typed.ty.clone(), [&value]), name.filter(|_| on_postgres))
             }
-            Expr::Cast { expr, data_type, .. } | Expr::Convert { expr, data_type: Some(data_type), .. } => {
+            Expr::Convert { expr, data_type: Some(data_type), styles, .. } => {
+                let mut values = vec![self.expr(expr, scope)];
+                values.extend(self.children(styles, scope));
+                (Value::computed(infer::cast(data_type, self.dialect), &values), None)
+            }
+            Expr::Cast { expr, data_type, .. } => {
                 let (value, name) = self.named_expr(expr, scope);
                 (Value::computed(infer::cast(data_type, self.dialect), [&value]), name.filter(|_| on_postgres))
             }
@@ -69,7 +102,7 @@ impl Resolver<'_> {
                     _ => (Value::UNKNOWN, None),
                 }
             }
-            _ => (self.operation(expr, scope), None),
+            _ => (self.operation(expr, scope), keyword_name(expr).filter(|_| on_postgres).map(Name::new)),
         };
         self.record(expr, &value);
         (value, name)

@@ -94,6 +94,7 @@ impl<'a> Resolver<'a> {
     /// The columns of a view, if all of them are known.
     pub fn view(mut self, query: &ast::Query) -> (Facts, Option<Vec<Output>>) {
         let rows = self.query(query, &Scope::root());
+        self.facts.mixes_rows |= super::repair::all_passed_over(self.text).next().is_some();
         let mut outputs: Vec<Output> = Vec::new();
         let mut seen: HashMap<Name, Span> = HashMap::new();
         let mut reported = Vec::new();

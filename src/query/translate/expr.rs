@@ -1,7 +1,10 @@
 //! Expressions that give a value.
 
+use std::ops::{ControlFlow, Range};
+
 use sqlparser::ast::{
-    self, CaseWhen, CastKind, CeilFloorKind, DataType, DateTimeField, Expr, Ident, TrimWhereField, UnaryOperator,
+    self, CaseWhen, CastKind, CeilFloorKind, DataType, DateTimeField, Expr, Ident, Spanned, TrimWhereField,
+    UnaryOperator,
 };
 
 use super::convert::Mode;
@@ -11,7 +14,7 @@ use super::{Operand, Translator};
 use crate::model::Type;
 use crate::query::infer::{self, Literal, Typed};
 use crate::query::respell::Named;
-use crate::query::text::{bytes, extent};
+use crate::query::text::{Text, bytes, extent};
 use crate::spec::Engine::{DuckDb, Postgres, SqlServer};
 
 impl Translator<'_> {
@@ -36,9 +39,9 @@ impl Translator<'_> {
         if self.refusals.len() > refusals { Sql::refused() } else { sql }
     }
 
-    fn value(&mut self, expr: &Expr) -> Sql {
-        let typed = self.facts.type_of(expr);
-        match expr {
+    fn value(&mut self, whole: &Expr) -> Sql {
+        let typed = self.facts.type_of(whole);
+        match whole {
             Expr::Identifier(ident) => self.column(&[ident], typed),
             Expr::CompoundIdentifier(parts) => self.column(&parts.iter().collect::<Vec<_>>(), typed),
             Expr::Nested(inner) => self.expr(inner),
@@ -62,14 +65,14 @@ impl Translator<'_> {
                 self.case(operand.as_deref(), conditions, else_result.as_deref(), &typed.ty)
             }
             Expr::Cast { kind: CastKind::Cast | CastKind::DoubleColon, expr, data_type, format: None } => {
-                self.written_cast(expr, data_type, None)
+                self.written_cast(whole, expr, data_type, None)
             }
             Expr::Convert { is_try: false, expr, data_type: Some(data_type), styles, .. } if styles.len() <= 1 => {
-                self.written_cast(expr, data_type, styles.first())
+                self.written_cast(whole, expr, data_type, styles.first())
             }
             Expr::Subquery(query) => atom!("{}", block(&self.query(query, &[]))),
             Expr::Function(function) => self.function(function, &typed.ty),
-            _ => self.special_form(expr, &typed.ty),
+            _ => self.special_form(whole, &typed.ty),
         }
     }
 
@@ -103,9 +106,7 @@ impl Translator<'_> {
 
     fn refuse_construct(&mut self, expr: &Expr) -> Sql {
         let place = match expr {
-            Expr::Cast { expr, .. } | Expr::Convert { expr, .. } => {
-                self.word_before(&**expr, &["TRY_CAST", "TRY_CONVERT", "CAST", "CONVERT"])
-            }
+            Expr::Cast { .. } | Expr::Convert { .. } => cast_keyword(self.text, expr),
             Expr::Trim { expr, .. } => return self.refuse(self.word_before(&**expr, &["TRIM"]), "this form of `TRIM`"),
             Expr::Interval(interval) => {
                 return self.refuse(self.word_before(&*interval.value, &["INTERVAL"]), "this use of `INTERVAL`");
@@ -168,7 +169,7 @@ impl Translator<'_> {
     /// An expression as one of several that share a type.
     pub(super) fn alternative(&mut self, expr: &Expr, ty: &Type) -> Sql {
         let (value, text) = (self.operand(expr), self.text);
-        self.convert(value, ty, Mode::Implicit, || text.range(text.index(bytes(ast::Spanned::span(expr)).start)))
+        self.convert(value, ty, Mode::Implicit, || text.range(text.index(bytes(expr.span()).start)))
     }
 
     fn case(&mut self, subject: Option<&Expr>, whens: &[CaseWhen], otherwise: Option<&Expr>, ty: &Type) -> Sql {
@@ -189,11 +190,8 @@ impl Translator<'_> {
         atom!("{case}{}END", if case.contains('\n') { '\n' } else { ' ' })
     }
 
-    fn written_cast(&mut self, expr: &Expr, data_type: &DataType, style: Option<&Expr>) -> Sql {
+    fn written_cast(&mut self, whole: &Expr, expr: &Expr, data_type: &DataType, style: Option<&Expr>) -> Sql {
         let (mut value, ty) = (self.operand(expr), infer::cast(data_type, self.from));
-        let (before, after) =
-            (self.word_before(expr, &["CAST", "CONVERT"]), self.text.index(bytes(ast::Spanned::span(expr)).end));
-        let place = if self.text.is(after, &["::"]) { self.text.range(after) } else { before };
         if let Some(style) = style {
             let number = self.facts.type_of(style).integer();
             match number.and_then(|number| self.styled(&value, &ty, number)) {
@@ -201,6 +199,28 @@ impl Translator<'_> {
                 None => return self.refuse_types(self.place(style), &format!("style {style} of `CONVERT`"), &[&value]),
             }
         }
-        self.convert(value, &ty, Mode::Cast, || place)
+        let text = self.text;
+        self.convert(value, &ty, Mode::Cast, || cast_keyword(text, whole))
     }
+}
+
+/// The `CAST`, `CONVERT` or `::` of a cast, whose own place is only that of its innermost operand.
+fn cast_keyword(text: &Text, cast: &Expr) -> Range<usize> {
+    let place = bytes(cast.span());
+    let is_prefixed = |expr: &Expr| {
+        matches!(expr, Expr::Convert { .. } | Expr::Cast { kind: CastKind::Cast | CastKind::TryCast, .. })
+    };
+    let (start, end) = (text.index(place.start), text.index(place.end));
+    if !is_prefixed(cast) {
+        return text.range((end..text.tokens.len()).find(|&at| text.is(at, &["::"])).unwrap_or(start));
+    }
+    let mut casts = 0_usize;
+    let _ = ast::visit_expressions(cast, |expr| {
+        casts += usize::from(is_prefixed(expr) && bytes(expr.span()).start == place.start);
+        ControlFlow::<()>::Continue(())
+    });
+    let mut keywords = (0..start)
+        .rev()
+        .filter(|&at| text.is(at, &["CAST", "CONVERT", "TRY_CAST", "TRY_CONVERT", "PARSE", "TRY_PARSE"]));
+    text.range(keywords.nth(casts.saturating_sub(1)).unwrap_or(start))
 }

@@ -4,6 +4,7 @@
 
 mod aggregate;
 mod arithmetic;
+mod clauses;
 mod convert;
 mod dates;
 mod expr;
@@ -18,10 +19,13 @@ mod strings;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+#[cfg(test)]
+pub use functions::FUNCTIONS;
 use sql::Sql;
 use sqlparser::ast::{Ident, Spanned};
 
 use super::infer::Typed;
+use super::repair;
 use super::resolve::Facts;
 use super::respell::Named;
 use super::text::{Text, bytes};
@@ -84,6 +88,16 @@ pub struct Translator<'a> {
 impl<'a> Translator<'a> {
     pub fn new(text: &'a Text, facts: &'a Facts, naming: Naming) -> Self {
         Self { text, facts, naming, from: text.dialect, to: naming.engine, refusals: Vec::new() }
+    }
+
+    /// Refuses the clauses that are not in the tree.
+    pub fn refuse_passed_over(&mut self) {
+        for clause in repair::all_passed_over(self.text) {
+            self.refuse(
+                clause.clone(),
+                format!("`{}`", self.text.slice(clause).split_whitespace().collect::<Vec<_>>().join(" ")),
+            );
+        }
     }
 
     /// Refuses a script that has no tree.

@@ -1,18 +1,16 @@
 //! Queries: CTEs, set operations and the clauses of a `SELECT`.
 
-use sqlparser::ast::{
-    self, Distinct, Expr, GroupByExpr, LimitClause, OrderByKind, SelectItem, SetExpr, SetOperator, SetQuantifier,
-    TopQuantity,
-};
+use sqlparser::ast::{self, Distinct, Expr, GroupByExpr, SelectItem, SetExpr, SetOperator, SetQuantifier, TopQuantity};
 
+use super::clauses::Limit;
 use super::convert::Mode;
 use super::sql::{Sql, atom, block, clause, commas, hanging};
 use super::{Operand, Translator};
-use crate::model::{Name, Select, Type};
+use crate::model::{Select, Type};
 use crate::query::resolve::Slot;
 use crate::query::respell::{Named, StarColumn, qualified};
 use crate::query::text::bytes;
-use crate::spec::Engine::{DuckDb, SqlServer};
+use crate::spec::Engine::SqlServer;
 
 /// The types that a query's columns must have, because of what it is united with or goes into.
 #[derive(Clone, Copy)]
@@ -20,13 +18,6 @@ struct Wanted<'w> {
     columns: &'w [Slot],
     /// The parts of a recursive CTE must agree to the letter.
     exactly: bool,
-}
-
-/// The rows that a query skips and keeps.
-#[derive(Default)]
-struct Limit {
-    skip: Option<i128>,
-    keep: Option<i128>,
 }
 
 impl Translator<'_> {
@@ -102,25 +93,6 @@ impl Translator<'_> {
                 .text
             }
         }
-    }
-
-    fn limit(&self, query: &ast::Query) -> Option<Limit> {
-        let constant = |expr: Option<&Expr>| {
-            expr.map_or(Some(None), |expr| self.facts.type_of(expr).integer().filter(|&rows| rows >= 0).map(Some))
-        };
-        let (keep, skip) = match &query.limit_clause {
-            Some(LimitClause::LimitOffset { limit, offset, limit_by }) if limit_by.is_empty() => {
-                (limit.as_ref(), offset.as_ref().map(|offset| &offset.value))
-            }
-            Some(_) => return None,
-            None => (None, None),
-        };
-        let keep = match &query.fetch {
-            Some(fetch) if fetch.with_ties || fetch.percent => return None,
-            Some(fetch) => constant(fetch.quantity.as_ref())?.or(Some(1)),
-            None => constant(keep)?,
-        };
-        Some(Limit { skip: constant(skip)?, keep })
     }
 
     fn set(&mut self, body: &SetExpr, wanted: Wanted) -> String {
@@ -319,85 +291,6 @@ impl Translator<'_> {
             };
             let typed = columns.get(values.len()).map_or(Type::Unknown.into(), |column| column.typed.clone());
             values.push(Operand { sql, typed });
-        }
-    }
-
-    /// The position of the column that a key names by its alias or its number.
-    fn selected(&self, key: &Expr, columns: &[Slot]) -> Option<usize> {
-        match key {
-            Expr::Identifier(ident) if self.facts.alias_uses.contains(&bytes(ident.span).start) => {
-                columns.iter().position(|column| column.name == Some(Name::new(&ident.value)))
-            }
-            Expr::Value(_) => usize::try_from(self.facts.type_of(key).integer()?).ok()?.checked_sub(1),
-            _ => None,
-        }
-    }
-
-    fn group_key(&mut self, key: &Expr, values: &[Operand], columns: &[Slot]) -> String {
-        let (keyword, sets) = match key {
-            Expr::Rollup(sets) => ("ROLLUP", sets),
-            Expr::Cube(sets) => ("CUBE", sets),
-            Expr::GroupingSets(sets) => ("GROUPING SETS", sets),
-            _ => match self.selected(key, columns).and_then(|index| values.get(index)) {
-                Some(value) if value.typed.literal.is_some() => {
-                    return self.refuse(self.place(key), "grouping by a constant").text;
-                }
-                Some(value) => return value.sql.text.clone(),
-                None => return self.operand(key).sql.text,
-            },
-        };
-        let set = |set: &Vec<Expr>| match commas(set.iter().map(|key| self.group_key(key, values, columns))) {
-            only if set.len() == 1 => only,
-            keys => format!("({keys})"),
-        };
-        format!("{keyword} ({})", commas(sets.iter().map(set)))
-    }
-
-    fn order(
-        &mut self,
-        order: &ast::OrderBy,
-        values: &[Operand],
-        columns: &[Slot],
-        is_distinct: bool,
-        start: usize,
-    ) -> String {
-        let OrderByKind::Expressions(keys) = &order.kind else {
-            return self.refuse(self.word_after(start, &["ORDER"]), "`ORDER BY ALL`").text;
-        };
-        let mut written = Vec::new();
-        for key in keys {
-            let (value, named) =
-                match self.selected(&key.expr, columns).and_then(|index| Some((values.get(index)?, index + 1))) {
-                    Some((value, number)) => (value.clone(), Some(atom!("{number}"))),
-                    None => (self.operand(&key.expr), None),
-                };
-            let key_text = self.sort_key(key, &value, named.as_ref().unwrap_or(&value.sql));
-            // SQL Server sorts a `DISTINCT` only by what it selects.
-            if is_distinct && self.to == SqlServer && key_text.starts_with("CASE") {
-                self.refuse(self.place(&key.expr), "the place of NULL in the order of a `DISTINCT`");
-            }
-            written.push(key_text);
-        }
-        clause("ORDER BY", &written, ",")
-    }
-
-    fn limit_clause(&self, limit: &Limit, is_ordered: bool) -> Vec<String> {
-        let Limit { skip, keep } = *limit;
-        match (self.to, skip) {
-            (SqlServer, None) => Vec::new(),
-            (SqlServer, Some(skip)) => {
-                let order = (!is_ordered).then(|| "ORDER BY (SELECT NULL)".to_owned());
-                order
-                    .into_iter()
-                    .chain([format!("OFFSET {skip} ROWS")])
-                    .chain(keep.map(|keep| format!("FETCH NEXT {keep} ROWS ONLY")))
-                    .collect()
-            }
-            (DuckDb | crate::spec::Engine::Postgres, _) => keep
-                .map(|keep| format!("LIMIT {keep}"))
-                .into_iter()
-                .chain(skip.map(|skip| format!("OFFSET {skip}")))
-                .collect(),
         }
     }
 }

@@ -1,0 +1,78 @@
+use super::*;
+
+fn own(dialect: Engine, sql: &str) -> Select {
+    query(dialect, sql).sql.remove(&dialect).unwrap()
+}
+
+#[test]
+fn its_own_dialect_gets_the_text_with_only_names_changed() {
+    let Select { with, body } =
+        own(SqlServer, "-- note\nWITH C AS (SELECT id FROM imp.item)\nSELECT  c.ID, o.* FROM c, own O; -- end");
+    assert_eq!(with, "-- note\nWITH C AS (SELECT [Id] FROM [IMP].[Item])\n");
+    assert_eq!(body, "SELECT  [C].[Id], [O].[Größe] FROM [C], [DWH].[Own] O");
+    let body = own(Postgres, "SELECT GRÖßE, 1 AS \"One\", Id FROM Own, IMP.Item").body;
+    assert_eq!(body, "SELECT \"größe\", 1 AS \"one\", Id FROM \"dwh\".\"own\", \"imp\".\"item\"");
+    let body = own(DuckDb, "SELECT * EXCLUDE (name) REPLACE (price + 1 AS price) FROM IMP.Item").body;
+    assert_eq!(body, "SELECT \"Id\", \"Price\" + 1 AS price FROM \"IMP\".\"Item\"");
+}
+
+#[test]
+fn a_view_on_sql_server_has_no_query_hint_and_no_bare_order() {
+    let body = own(SqlServer, "SELECT Id FROM IMP.Item ORDER BY Id OPTION (MAXDOP 1)").body;
+    assert_eq!(body, "SELECT Id FROM [IMP].[Item] ORDER BY Id\nOFFSET 0 ROWS");
+}
+
+#[test]
+fn unanalysed_sql_is_split_at_its_with_clause() {
+    let select = unanalysed(&excerpt("WITH a (x) AS (SELECT 1) SELECT odd ?? syntax FROM a;"), SqlServer).unwrap();
+    assert_eq!((&*select.with, &*select.body), ("WITH a (x) AS (SELECT 1) ", "SELECT odd ?? syntax FROM a"));
+    assert!(unanalysed(&excerpt("SELECT 1)"), SqlServer).is_err());
+}
+
+#[test]
+fn a_translation_is_laid_out() {
+    let sql = "WITH c AS (SELECT Id, Name FROM IMP.Item WHERE Price > 1) SELECT N = c.Name + '!' FROM c JOIN IMP.Sale s ON ItemId = c.Id";
+    let Select { with, body } = query_for(&[DuckDb], SqlServer, sql).sql.remove(&DuckDb).unwrap();
+    let expected = r#"WITH "c" AS (
+    SELECT "Id", "Name"
+    FROM "IMP"."Item"
+    WHERE "Price" > 1
+)
+SELECT "c"."Name" || '!' AS "N"
+FROM "c"
+JOIN "IMP"."Sale" AS "s" ON "ItemId" = "c"."Id""#;
+    assert_eq!(with + &body, expected);
+}
+
+#[test]
+fn a_script_has_its_names_spelled() {
+    for (sql, expected) in [
+        ("UPDATE i SET name = @x FROM imp.item I -- all", "UPDATE [I] SET [Name] = @x FROM [IMP].[Item] I; -- all"),
+        (
+            "SELECT id INTO #t FROM imp.item; INSERT Audit.Log SELECT x FROM #t;",
+            "SELECT [Id] INTO #t FROM [IMP].[Item]; INSERT Audit.Log SELECT x FROM #t;",
+        ),
+        (
+            "MERGE own t USING imp.item s ON t.größe = s.id WHEN NOT MATCHED THEN INSERT (größe) VALUES (id);",
+            "MERGE [DWH].[Own] t USING [IMP].[Item] s ON t.[Größe] = s.[Id] WHEN NOT MATCHED THEN INSERT ([Größe]) VALUES ([Id]);",
+        ),
+    ] {
+        let resolved = script_for(&[SqlServer], SqlServer, sql);
+        assert_eq!((resolved.sql.get(&SqlServer).map(String::as_str), resolved.diagnostics), (Some(expected), vec![]));
+    }
+}
+
+#[test]
+fn a_script_that_cannot_be_read_goes_only_to_its_own_dialect() {
+    let resolved = script_for(&Engine::ALL, SqlServer, "GOTO done; DELETE FROM imp.item");
+    assert_eq!(Vec::from_iter(resolved.sql), [(SqlServer, "GOTO done; DELETE FROM imp.item;".to_owned())]);
+    assert_eq!(resolved.diagnostics.iter().map(|found| found.code).collect::<Vec<_>>(), [Code::UntranslatableSql]);
+}
+
+#[test]
+fn the_manual_lists_every_function_of_the_subset() {
+    let manual = include_str!("../../../docs/sql.md");
+    let missing: Vec<_> =
+        translate::FUNCTIONS.iter().filter(|(name, ..)| !manual.contains(&format!("`{name}`"))).collect();
+    assert!(missing.is_empty(), "{missing:?}");
+}
