@@ -55,7 +55,8 @@ impl Resolver<'_> {
             return self.member(&value, parts);
         }
         let may_be_column = scope.levels().any(|level| level.from.is_open());
-        if !may_be_column && !first.value.starts_with('@') && !(self.in_script && self.dialect == Postgres) {
+        let may_be_variable = first.value.starts_with('@') || self.in_script && self.dialect == Postgres;
+        if !may_be_column && !may_be_variable {
             self.unknown_qualifier(&parts[..parts.len() - 1], scope);
         }
         self.member(&Value::UNKNOWN, parts)

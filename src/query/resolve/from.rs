@@ -57,7 +57,10 @@ impl Resolver<'_> {
             let before = only_filters.then(|| left.clone());
             let merged = self.merge(constraint, &mut left, &mut right);
             left.append(right);
-            left.visible.splice(0..0, merged.into_iter().filter(|_| self.dialect != DuckDb).map(Visible::Merged));
+            left.visible.splice(
+                0..0,
+                merged.into_iter().filter(|_| self.dialect != DuckDb).map(|field| Visible::Merged(field.into())),
+            );
             if let JoinConstraint::On(condition) = constraint {
                 self.expr(condition, &(if self.dialect == DuckDb { beside } else { outer }).inner(&left));
             }
@@ -107,7 +110,7 @@ impl Resolver<'_> {
                 [None, None] => continue,
             };
             if self.dialect == DuckDb {
-                left.visible.insert(position.unwrap_or(0), Visible::Merged(field.clone()));
+                left.visible.insert(position.unwrap_or(0), Visible::Merged(field.clone().into()));
             }
             merged.push(field);
         }

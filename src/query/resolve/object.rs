@@ -46,7 +46,8 @@ impl Resolver<'_> {
             self.facts.inputs.push((defined.clone(), span));
         }
         let object = if self.goal == Goal::Inputs { None } else { self.context.catalog.object(&defined) };
-        self.facts.reads_broken |= object.is_none();
+        // A script must give its text or an error, since it may name a table that is only built later.
+        self.facts.reads_broken |= object.is_none() && !self.in_script;
         Relation {
             definition: object.map(|object| (defined.to_string(), object.span)),
             rows: object.map_or(Rows::OPEN, |object| rows_of(object, &range)),

@@ -82,7 +82,7 @@ pub enum Visible {
         field: usize,
     },
     /// What `USING` makes of two.
-    Merged(Field),
+    Merged(Box<Field>),
 }
 
 /// The items of a `FROM` clause, joined.
@@ -116,7 +116,7 @@ impl Joined {
             Visible::Of { relation, field } => {
                 (Some(&self.relations[*relation]), &self.relations[*relation].rows.fields[*field])
             }
-            Visible::Merged(field) => (None, field),
+            Visible::Merged(field) => (None, &**field),
         })
     }
 

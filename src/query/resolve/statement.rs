@@ -23,6 +23,7 @@ impl Resolver<'_> {
 
     /// Finds what a script that has no tree reads: the objects after `FROM`, `JOIN` and `USING`.
     pub fn unread_script(mut self) -> Facts {
+        self.in_script = true;
         let text = self.text;
         let word = |at: usize| match text.tokens.get(at).map(|token| (&token.token, token.span)) {
             Some((sqlparser::tokenizer::Token::Word(word), span)) => Some(word.to_ident(span)),

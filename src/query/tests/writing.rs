@@ -70,6 +70,22 @@ fn a_script_that_cannot_be_read_goes_only_to_its_own_dialect() {
 }
 
 #[test]
+fn a_script_gives_its_text_or_an_error_where_columns_are_not_known() {
+    for sql in [
+        "INSERT INTO IMP.Broken (A) VALUES (1)",
+        "INSERT INTO IMP.Broken SELECT 1",
+        "DELETE FROM IMP.Broken WHERE A = 1",
+    ] {
+        let resolved = script_for(&[SqlServer, DuckDb], SqlServer, sql);
+        assert_eq!(
+            (Vec::from_iter(resolved.sql.into_keys()), resolved.diagnostics.len()),
+            (vec![SqlServer], 1),
+            "{sql}"
+        );
+    }
+}
+
+#[test]
 fn the_manual_lists_every_function_of_the_subset() {
     let manual = include_str!("../../../docs/sql.md");
     let missing: Vec<_> =

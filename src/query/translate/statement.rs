@@ -1,11 +1,13 @@
 //! The statements of a script: `INSERT`, `UPDATE`, `DELETE` and `TRUNCATE`, each on one table.
 
 use sqlparser::ast::{
-    AssignmentTarget, Delete, FromTable, Insert, Statement, TableFactor, TableObject, TableWithJoins, Update,
+    AssignmentTarget, Delete, FromTable, Insert, SetExpr, Statement, TableFactor, TableObject, TableWithJoins, Update,
 };
 
 use super::Translator;
 use super::sql::{clause, commas};
+use crate::model::Type;
+use crate::query::resolve::Slot;
 use crate::spec::Engine::SqlServer;
 
 impl Translator<'_> {
@@ -46,6 +48,24 @@ impl Translator<'_> {
             return None;
         };
         let (table, columns) = (self.table(name), self.facts.columns_of(insert));
+        if columns.is_empty() && self.refusals.is_empty() {
+            return None;
+        }
+        // Values are converted where they are selected, which would be before their repeats are removed.
+        let removes_repeats = match &*source.body {
+            SetExpr::Select(select) => select.distinct.is_some(),
+            body => !matches!(body, SetExpr::Values(_)),
+        };
+        let rounds = |(given, column): (&Slot, &Slot)| {
+            let (from, to) = (&given.typed.ty, &column.typed.ty);
+            from != to
+                && given.typed.literal.is_none()
+                && !from.is_text()
+                && !matches!((from, to), (Type::Integer { .. }, Type::Integer { .. }))
+        };
+        if removes_repeats && self.facts.columns_of(&*source.body).iter().zip(columns).any(rounds) {
+            return None;
+        }
         let (with, rows) = self.outermost(source, columns);
         let names =
             commas(columns.iter().filter_map(|column| column.name.as_ref()).map(|name| self.naming.quote(name)));
