@@ -46,6 +46,32 @@ fn every_format_names_the_same_place_in_characters() {
 }
 
 #[test]
+fn json_and_sarif_carry_the_fix_and_the_labels() {
+    let project = Project::new(SETTINGS, &SOUND.replace("Places", "Plaecs"));
+    project.write("definitions/all, 100%.yaml", "packages: {Places: {}}\n");
+    let check = |format| serde_json::from_str::<Value>(&run(&project, &["check", "--format", format], 0).0).unwrap();
+    let found = &check("json")[0];
+    let fix =
+        json!({"replacement": "Places", "file": DEFINITIONS, "line": 4, "column": 41, "end_line": 4, "end_column": 47});
+    assert_eq!(found["fix"], fix);
+    let label = &found["labels"][0];
+    assert_eq!(json!([label["file"], label["column"]]), json!(["definitions/all, 100%.yaml", 12]));
+
+    let sarif = &check("sarif")["runs"][0];
+    let (result, rule) = (&sarif["results"][0], &sarif["tool"]["driver"]["rules"][0]);
+    let replacement = &result["fixes"][0]["artifactChanges"][0]["replacements"][0];
+    assert_eq!(replacement["insertedContent"]["text"], "Places");
+    assert_eq!(replacement["deletedRegion"], json!({"startLine": 4, "startColumn": 41, "endLine": 4, "endColumn": 47}));
+    let related = &result["relatedLocations"][0]["physicalLocation"];
+    assert_eq!(related["artifactLocation"]["uri"], "definitions/all%2C%20100%25.yaml");
+    assert_eq!(rule["shortDescription"]["text"], "Two packages' names are one typo apart.");
+
+    project.write("definitions/all, 100%.yaml", "table: {}\n");
+    let (annotations, _) = run(&project, &["check", "--format", "github"], 1);
+    assert!(annotations.starts_with("::error file=definitions/all%2C 100%25.yaml,line=1,"), "{annotations}");
+}
+
+#[test]
 fn users_text_stays_text_and_long_lines_are_cut() {
     let key = format!("\"x\\n::error::100%\\e[2J{}\"", "y".repeat(900));
     let project = Project::new(SETTINGS, &format!("{{x-a: {}, {key}: 1}}\n", "z".repeat(50_000)));

@@ -10,7 +10,7 @@ use crate::model::types::TypeError;
 use crate::model::{Column, ColumnName, Name, ObjectName, Origin, Symbol, Type};
 use crate::source::Span;
 use crate::spec::{self, List, Map, Text, Word};
-use crate::yaml::Spanned;
+use crate::yaml::{Spanned, write_scalar};
 
 /// One entry of `columns`.
 pub struct Declared<'a> {
@@ -97,7 +97,14 @@ fn read_type(
         }
         Err(TypeError::Arguments(rule)) => report.push(unknown(format!("`{text}` is not a valid type"), &rule)),
         Err(TypeError::Unknown { meant }) => {
-            let help = format!("write a type of {}, followed by nothing but `not null`", settings.dialect);
+            let help = if text.to_lowercase().contains("primary key") {
+                "write just the type, and name the column in `primary_key` beside `columns`".into()
+            } else {
+                let dialect = settings.dialect;
+                format!(
+                    "write a type of {dialect}, such as `int` or `decimal(9,2)`, followed by nothing but `not null`"
+                )
+            };
             let meant = meant.map(|meant| meant + &whole[text.len()..]);
             report.suggest(unknown(format!("there is no type `{text}`"), &help), meant);
         }
@@ -129,11 +136,7 @@ impl<'a> Columns<'a> {
         }
         const LISTED: usize = 12;
         let listed: Vec<_> = self.all.iter().take(LISTED).map(|column| format!("`{}`", column.name)).collect();
-        let help = if text.contains(',') {
-            format!("write several columns as a list: `[{text}]`")
-        } else {
-            format!("it has {}{}", listed.join(", "), if self.all.len() > LISTED { " and more" } else { "" })
-        };
+        let help = format!("it has {}{}", listed.join(", "), if self.all.len() > LISTED { " and more" } else { "" });
         let unknown =
             Diagnostic::new(Code::UnknownColumn, span, format!("`{}` has no column `{text}`", self.object), help);
         report.suggest(unknown, closest(text, self.all.iter().map(|column| &column.name)));
@@ -146,6 +149,10 @@ impl<'a> Columns<'a> {
 
     /// A key: each column once. Those that are wrong are reported and left out.
     pub fn key(self, words: &[Word], report: &mut Report) -> Vec<Name> {
+        if let Some(run_together) = self.run_together(words) {
+            report.push(run_together);
+            return Vec::new();
+        }
         let mut key: Vec<(Name, Span)> = Vec::new();
         for word in words {
             let Some(name) = self.name(word, report) else { continue };
@@ -155,6 +162,20 @@ impl<'a> Columns<'a> {
             }
         }
         key.into_iter().map(|(name, _)| name).collect()
+    }
+
+    /// `A, B` without brackets, which YAML reads as one name.
+    fn run_together(self, words: &[Word]) -> Option<Diagnostic> {
+        let [word] = words else { return None };
+        let is_an_item = word.key == word.span;
+        if is_an_item || !word.contains(',') || self.all.iter().any(|column| column.name == Name::new(word)) {
+            return None;
+        }
+        let items: Vec<_> = word.split(',').map(str::trim).filter(|item| !item.is_empty()).map(write_scalar).collect();
+        let list = format!("[{}]", items.join(", "));
+        let message = format!("`{}` has no column `{}`", self.object, &***word);
+        let help = format!("write several columns as a list: `{list}`");
+        Some(Diagnostic::new(Code::UnknownColumn, word.span, message, help).fix(word.span, list))
     }
 }
 
@@ -185,7 +206,7 @@ pub fn resolve_hashes(
                 }
             } else if !part.ty.is_hashable() {
                 let ty = part.ty.display(settings.dialect);
-                let message = format!("`{}` cannot be hashed: engines write a `{ty}` differently as text", part.name);
+                let message = format!("`{}` cannot be hashed: engines write `{ty}` differently as text", part.name);
                 let help = "in a transformation, cast it to text, a decimal, or a time of at most 6 fractional digits";
                 report.push(refuse(message, help).label(type_span, format!("this is `{ty}`")));
             }

@@ -26,6 +26,7 @@ pub struct Declaration<'a> {
     pub span: Span,
     pub body: Body<'a>,
     pub is_whole: bool,
+    pub faulty_keys: &'a [String],
 }
 
 #[derive(Clone, Copy)]
@@ -63,9 +64,15 @@ impl<'a> Declarations<'a> {
         fn entries<'a, T>(
             section: &'a [Definition<T>],
             body: fn(&'a T) -> Body<'a>,
-        ) -> impl Iterator<Item = (Span, &'a str, Body<'a>, bool)> {
+        ) -> impl Iterator<Item = (Span, &'a str, Body<'a>, bool, &'a [String])> {
             section.iter().map(move |one| {
-                (one.span, one.name.as_str(), one.body.as_ref().map_or(Body::Unreadable, body), one.is_whole)
+                (
+                    one.span,
+                    one.name.as_str(),
+                    one.body.as_ref().map_or(Body::Unreadable, body),
+                    one.is_whole,
+                    &one.faulty_keys[..],
+                )
             })
         }
         let mut written = Vec::new();
@@ -84,9 +91,9 @@ impl<'a> Declarations<'a> {
             lost: skipped.clone().filter_map(|key| parse_object_name(key)).collect(),
             lost_texts: skipped.map(|key| Name::new(key)).collect(),
         };
-        for (span, text, body, is_whole) in written {
+        for (span, text, body, is_whole, faulty_keys) in written {
             match parse_object_name(text) {
-                Some(name) => this.add(Declaration { name, span, body, is_whole }, settings, report),
+                Some(name) => this.add(Declaration { name, span, body, is_whole, faulty_keys }, settings, report),
                 None => {
                     // What is no definition and has no such name is one mistake, such as a key that lost its indent.
                     if !matches!(body, Body::Unreadable) {

@@ -120,7 +120,11 @@ pub fn order_objects(declarations: &Declarations, parsed: &[Parsed], report: &mu
             [only] => format!("{} reads itself", name(only.reader)),
             [first, ..] => format!("{} reads {}, which depends on it in turn", name(first.reader), name(first.read)),
         };
-        report.diagnostics.extend(cycle(&links, message, "make one of them read an object outside the cycle", name));
+        let help = match links.len() {
+            1 => "name another object; in SQL, a name with no schema is first looked for in the reader's own",
+            _ => "make one of them read an object outside the cycle",
+        };
+        report.diagnostics.extend(cycle(&links, message, help, name));
         group.iter().for_each(|&index| in_cycle[index] = true);
     }
     let mut inputs = graph.0;

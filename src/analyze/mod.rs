@@ -4,6 +4,7 @@
 
 mod collisions;
 mod columns;
+mod consequences;
 mod declare;
 mod graph;
 mod historization;
@@ -131,11 +132,6 @@ fn build(index: usize, mut parsed: Parsed, scope: Scope) -> (Option<Built>, Repo
     if declaration.is_whole {
         return (built, report);
     }
-    // Any other diagnostic could be a consequence of the part that is missing.
-    let is_operation = declaration.body.operation().is_some();
-    report.diagnostics.retain(|found| match found.code {
-        Code::UnknownObject | Code::UnknownType | Code::InvalidName => true,
-        code => code == Code::UnknownColumn && is_operation,
-    });
+    report.diagnostics.retain(|found| consequences::is_independent(found, declaration, &parsed));
     (None, report)
 }

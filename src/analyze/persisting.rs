@@ -89,7 +89,7 @@ fn check_options(spec: &spec::Persisting, load: LoadType, at: Span, report: &mut
         report.push(Diagnostic::new(Code::MissingIncrementalColumn, at, "an incremental load needs a column", help));
     }
     if load == LoadType::Manual && spec.procedure.is_none() {
-        let help = "add `procedure: |` with the statements; `dwhc show --body` prints a generated load to start from";
+        let help = "add `procedure: |` with the statements; under another `type`, `dwhc show --body` prints some to start from";
         report.push(Diagnostic::new(Code::MissingProcedure, at, "a manual load needs its statements", help));
     }
 }

@@ -80,7 +80,11 @@ fn load(written: &Spanned<String>, input: &Input, sources: &mut Sources, report:
             let bytes = match (input.read)(&path) {
                 Ok(bytes) => bytes,
                 Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
-                    return report.fail(unreadable(format!("there is no file `{path}`")));
+                    let from_root = beside("", written).filter(|other| *other != path && (input.read)(other).is_ok());
+                    let up = "../".repeat(sources[written.span.file].path.matches('/').count());
+                    report
+                        .suggest(unreadable(format!("there is no file `{path}`")), from_root.map(|other| up + &other));
+                    return None;
                 }
                 Err(error) => return report.fail(unreadable(format!("`{path}` cannot be read: {error}"))),
             };

@@ -70,7 +70,7 @@ pub fn lossy(ty: &Type, span: Span, settings: &Settings) -> Option<Diagnostic> {
     settings.targets.iter().find_map(|target| {
         let spelling = ty.spell(target.engine)?;
         let (loss, written) = (spelling.loss?, ty.display(settings.dialect));
-        let message = format!("`{written}` becomes `{}` on {}, and {loss}", spelling.sql, target.engine);
+        let message = format!("`{written}` becomes `{}` on {}, where {loss}", spelling.sql, target.engine);
         let help = "use a type that every target holds in full, or accept the loss with `allow: [lossy-type]`";
         Some(Diagnostic::new(Code::LossyType, span, message, help))
     })
@@ -86,7 +86,7 @@ pub fn check_key(key: &[Name], source: &Built, limit: u32, at: Span, settings: &
         };
         if let Some(target) = settings.targets.iter().find(|target| !column.ty.is_indexable(target.engine)) {
             let ty = column.ty.display(settings.dialect);
-            let message = format!("`{name}` cannot be part of a key: {} cannot index a `{ty}`", target.engine);
+            let message = format!("`{name}` cannot be part of a key: {} cannot index `{ty}`", target.engine);
             let help = "give it a type of limited length, or use a column made by `hash_of`";
             let diagnostic = Diagnostic::new(Code::UnindexableKey, at, message, help);
             return report.push(diagnostic.label(type_span, format!("this is `{ty}`")));
@@ -96,12 +96,13 @@ pub fn check_key(key: &[Name], source: &Built, limit: u32, at: Span, settings: &
     if bytes > limit && settings.has_target(Engine::SqlServer) {
         let message =
             format!("this key can take {bytes} bytes, and SQL Server refuses a row whose key is over {limit}");
-        report.push(Diagnostic::new(
-            Code::KeyTooWide,
-            at,
-            message,
-            "shorten its types, or use a column made by `hash_of`",
-        ));
+        let help = "shorten its types, or use a column made by `hash_of`";
+        let diagnostic = Diagnostic::new(Code::KeyTooWide, at, message, help);
+        let widest = key.iter().filter_map(|name| source.column(name)).max_by_key(|(column, _)| column.ty.key_bytes());
+        report.push(match widest.and_then(|(column, span)| Some((column.ty.key_bytes()?, span))) {
+            Some((bytes, span)) => diagnostic.label(span, format!("this takes {bytes} bytes")),
+            None => diagnostic,
+        });
     }
 }
 
@@ -132,7 +133,9 @@ pub fn indexes(
         match indexes.iter_mut().find(|(earlier, _)| earlier.columns == index.columns) {
             Some((earlier, first)) => {
                 let message = "there is an index on the same columns already";
-                report.push(Diagnostic::new(Code::DuplicateIndex, span, message, "keep one").label(*first, "here"));
+                report.push(
+                    Diagnostic::new(Code::DuplicateIndex, span, message, "keep one").label(*first, "the first one"),
+                );
                 earlier.unique |= index.unique;
             }
             None => indexes.push((index, span)),

@@ -8,7 +8,7 @@ use super::report::Report;
 use super::scope::{Built, Scope};
 use super::sql::{Parsed, Sql, Variant};
 use super::{names, stored};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, closest};
 use crate::model::{Column, Kind, Name, Object, ObjectName, Origin, Select, Transformation, Type};
 use crate::query::Output;
 use crate::source::Span;
@@ -34,6 +34,9 @@ pub fn build(
     let inferred = infer(name, &parsed.variants, scope, report);
     let inputs = parsed.input_names(scope);
     let is_reliable = !report.has_errors() && inputs.is_some();
+    if let (false, Some(outputs), Some(_)) = (is_reliable, &inferred.outputs, &inputs) {
+        check_keys_despite_errors(name, spec, outputs, report);
+    }
     let declared = columns::declared(&spec.columns, scope.settings, report);
     let inputs = inputs.filter(|_| is_reliable)?;
 
@@ -61,6 +64,23 @@ pub fn build(
     };
     let unsettled_by = if inferred.mixes_rows { Some(name.clone()) } else { upstream };
     (!report.has_errors()).then_some(Built { object, type_spans, unsettled_by })
+}
+
+/// A mistake in the SQL can have changed the name of a column that is left without a type, but of no other.
+fn check_keys_despite_errors(name: &ObjectName, spec: &spec::Transformation, outputs: &[Output], report: &mut Report) {
+    let keeps_columns = |code| matches!(code, Code::UnknownColumn | Code::AmbiguousColumn | Code::UntranslatableSql);
+    if !report.diagnostics.iter().filter(|found| found.is_error()).all(|found| keeps_columns(found.code)) {
+        return;
+    }
+    let all: Vec<_> = outputs.iter().map(|output| output.column.clone()).collect();
+    let suspects: Vec<_> = all.iter().filter(|column| column.ty == Type::Unknown).map(|column| &column.name).collect();
+    let is_declared = |word: &str| spec.columns.0.iter().any(|(text, _)| Name::new(text) == Name::new(word));
+    for word in spec.primary_key.iter().chain(&spec.hash_key).filter(|word| !is_declared(word)) {
+        let near = closest(word, all.iter().map(|column| &column.name));
+        if near.map_or(suspects.is_empty(), |near| !suspects.contains(&near)) {
+            Columns { object: name, all: &all }.name(word, report);
+        }
+    }
 }
 
 fn infer(name: &ObjectName, variants: &[Variant], scope: Scope, report: &mut Report) -> Inferred {

@@ -1,11 +1,12 @@
 //! From one file's bytes to what it declares. This depends on no other file, so files are read in parallel.
 
+use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
 use serde::de::DeserializeOwned;
 
 use super::project::FORMAT_VERSION;
-use super::validate::Validator;
+use super::validate::{Fault, Validator};
 use super::{Definitions, Project, schema};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::{FileId, SourceFile, Span};
@@ -33,6 +34,8 @@ pub struct Definition<T> {
     pub body: Option<T>,
     /// False if a mistake has been reported in it; the body then lacks the part at fault.
     pub is_whole: bool,
+    /// Its keys that are wrong, missing or misspelt; an empty one for a fault that is in no key in particular.
+    pub faulty_keys: Vec<String>,
 }
 
 fn read(id: FileId, path: String, bytes: &[u8]) -> (Arc<SourceFile>, Stream) {
@@ -69,7 +72,7 @@ impl File<Option<Project>> {
             [document] => {
                 match later_format(document) {
                     Some(refusal) => diagnostics.push(refusal),
-                    None => PROJECT.check(document, &mut diagnostics),
+                    None => _ = PROJECT.check(document, &mut diagnostics),
                 }
                 content = diagnostics.is_empty().then(|| deserialize(document, &mut diagnostics)).flatten();
             }
@@ -94,7 +97,9 @@ impl File<Definitions> {
         let (source, Stream { documents, mut skipped_keys, mut diagnostics }) = read(id, path, bytes);
         let mut content = Definitions::default();
         for mut document in documents {
-            DEFINITIONS.check(&mut document, &mut diagnostics);
+            let mut faulty = FaultyKeys::before_validation(&document);
+            let faults = DEFINITIONS.check(&mut document, &mut diagnostics);
+            faulty.add(faults, &document);
             if document.health == Health::Rejected {
                 collect_keys(&document, &mut skipped_keys);
             }
@@ -105,17 +110,20 @@ impl File<Definitions> {
                         skipped_keys.push(entry.key.to_string());
                         collect_keys(node, &mut skipped_keys);
                     }
-                    "tables" => content.tables.extend(section(node, found)),
-                    "historizations" => content.historizations.extend(section(node, found)),
-                    "transformations" => content.transformations.extend(section(node, found)),
-                    "persistings" => content.persistings.extend(section(node, found)),
-                    "packages" => content.packages.extend(section(node, found)),
+                    "tables" => content.tables.extend(section(node, &faulty, found)),
+                    "historizations" => content.historizations.extend(section(node, &faulty, found)),
+                    "transformations" => content.transformations.extend(section(node, &faulty, found)),
+                    "persistings" => content.persistings.extend(section(node, &faulty, found)),
+                    "packages" => content.packages.extend(section(node, &faulty, found)),
                     _ => {}
                 }
                 // A definition that is indented too far becomes an unknown key of the one before it.
                 if node.health == Health::Damaged {
                     let inner = node.entries().iter().flat_map(|definition| definition.value.entries());
                     let rejected = inner.filter(|inner| inner.value.health == Health::Rejected);
+                    // So do those of a section that is indented as a whole.
+                    let definitions = node.entries().iter().filter(|one| one.value.health == Health::Rejected);
+                    definitions.for_each(|definition| collect_keys(&definition.value, &mut skipped_keys));
                     skipped_keys.extend(rejected.map(|inner| inner.key.to_string()));
                 }
             }
@@ -124,12 +132,41 @@ impl File<Definitions> {
     }
 }
 
-fn section<T: DeserializeOwned>(node: &Node, diagnostics: &mut Vec<Diagnostic>) -> Vec<Definition<T>> {
+/// For each definition, by the place of its name.
+struct FaultyKeys(HashMap<Span, Vec<String>>);
+
+impl FaultyKeys {
+    /// What YAML itself lost, as with a repeated key, could be any part.
+    fn before_validation(document: &Node) -> Self {
+        let definitions = document.entries().iter().flat_map(|section| section.value.entries());
+        let damaged = definitions.filter(|definition| definition.value.health != Health::Sound);
+        Self(damaged.map(|definition| (definition.key_span, vec![String::new()])).collect())
+    }
+
+    fn add(&mut self, faults: Vec<Fault>, document: &Node) {
+        for Fault { path, key, .. } in faults {
+            let [section, index, inside @ ..] = &path[..] else { continue };
+            let section = document.entries().get(*section);
+            let Some(definition) = section.and_then(|section| section.value.entries().get(*index)) else { continue };
+            let entry = inside.first().and_then(|index| definition.value.entries().get(*index));
+            let is_its_own = inside.len() <= 1 && entry.is_none_or(|entry| entry.value.health == Health::Rejected);
+            let key = key.filter(|_| is_its_own).or(entry.map(|entry| entry.key.to_string()));
+            self.0.entry(definition.key_span).or_default().push(key.unwrap_or_default());
+        }
+    }
+}
+
+fn section<T: DeserializeOwned>(
+    node: &Node,
+    faulty: &FaultyKeys,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Vec<Definition<T>> {
     let definitions = node.entries().iter().map(|entry| Definition {
         name: entry.key.to_string(),
         span: entry.key_span,
         body: deserialize(&entry.value, diagnostics),
         is_whole: entry.value.health == Health::Sound,
+        faulty_keys: faulty.0.get(&entry.key_span).cloned().unwrap_or_default(),
     });
     definitions.collect()
 }
@@ -137,6 +174,10 @@ fn section<T: DeserializeOwned>(node: &Node, diagnostics: &mut Vec<Diagnostic>) 
 fn collect_keys(node: &Node, keys: &mut Vec<String>) {
     match &node.value {
         yaml::Value::Sequence(items) => items.iter().for_each(|item| collect_keys(item, keys)),
-        _ => keys.extend(node.entries().iter().map(|entry| entry.key.to_string())),
+        _ => {
+            // Other tools list their objects as `- name: X`.
+            keys.extend(node.get("name").and_then(Node::scalar).map(|name| name.text.to_string()));
+            keys.extend(node.entries().iter().map(|entry| entry.key.to_string()));
+        }
     }
 }

@@ -4,7 +4,7 @@ use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StructureS
 
 use super::recover::never_closed;
 use super::tree::{Builder, MAX_DEPTH, too_deep};
-use super::{Scalar, Style};
+use super::{Scalar, Style, colons};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::{FileId, Span};
 
@@ -56,6 +56,10 @@ fn explain(file: FileId, text: &str, error: &ScanError) -> Diagnostic {
     use ErrorKind::*;
     let at = text.floor_char_boundary(error.marker().byte_offset().unwrap_or(0));
     let mut span = Span::new(file, at..text.ceil_char_boundary(at + 1));
+    let is_at_a_colon = matches!(error.kind(), MappingValueNotAllowed | InvalidColonPlacement);
+    if let Some(cause) = is_at_a_colon.then(|| colons::cause(file, text, at)).flatten() {
+        return cause;
+    }
     let (message, help): (String, &str) = match error.kind() {
         RecursionLimitExceeded => return too_deep(span),
         UnclosedFlowCollection { open } => return never_closed(span, *open),
@@ -102,6 +106,10 @@ fn explain(file: FileId, text: &str, error: &ScanError) -> Diagnostic {
         ExpectedBlockMappingKey | ExpectedBlockSequenceEntry | InvalidIndentation | InvalidBlockScalarIndent => {
             ("this does not line up with the entries above it".into(), ALIGN)
         }
+        ExpectedDocumentStart => (
+            "this is outside the mapping that the file starts with".into(),
+            "start each section, such as `tables:`, in the first column, and indent its content",
+        ),
         InvalidBlockScalarHeader => ("text follows `|` or `>` on the same line".into(), "start it on the next line"),
         BomInsideDocument => ("a byte order mark stands in the middle of the file".into(), "delete this character"),
         UnexpectedCharacter { character } => {

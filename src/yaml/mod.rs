@@ -1,5 +1,6 @@
 //! YAML 1.2, read into a tree that knows where everything stands. Reading never fails: it reports, and keeps the rest.
 
+mod colons;
 mod de;
 mod decode;
 mod events;

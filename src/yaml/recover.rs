@@ -127,8 +127,11 @@ impl Line<'_> {
 }
 
 pub fn needs_quotes(span: Span, value: &str, opener: &str) -> Diagnostic {
+    quote(span, value, &format!("in YAML, text cannot start with `{opener}` unless it is in quotes"))
+}
+
+pub fn quote(span: Span, value: &str, message: &str) -> Diagnostic {
     let quoted = format!("'{}'", value.replace('\'', "''"));
-    let message = format!("in YAML, text cannot start with `{opener}` unless it is in quotes");
     Diagnostic::new(Code::YamlSyntax, span, message, format!("quote it: `{quoted}`")).fix(span, quoted)
 }
 

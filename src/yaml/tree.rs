@@ -191,7 +191,7 @@ impl<'a> Builder<'a> {
                 return true;
             };
             let message = format!("the key `{}` occurs twice", entry.key);
-            let diagnostic = Diagnostic::new(Code::DuplicateKey, entry.key_span, message, "keep one of the two");
+            let diagnostic = Diagnostic::new(Code::DuplicateKey, entry.key_span, message, "join the two, or keep one");
             self.stream.diagnostics.push(diagnostic.label(first, "first here"));
             self.stream.skipped_keys.extend(entry.value.entries().iter().map(|inner| inner.key.to_string()));
             false

@@ -1,5 +1,7 @@
 //! Whole projects in memory. In a fixture, `‸` marks where a diagnostic starts.
 
+mod advice;
+mod fuzz;
 mod mistakes;
 mod model;
 mod pages;
@@ -74,7 +76,24 @@ fn expect_in(files: &[(&str, &str)], codes: &[&str]) -> Analysis {
         .iter()
         .map(|found| (found.code.name(), (analysis.sources[found.span.file].path.as_str(), found.span.start as usize)));
     assert_eq!(found.collect::<Vec<_>>(), expected, "{files:#?}\n{:#?}", analysis.diagnostics);
+    assert_fixes_work(files, &analysis);
     analysis
+}
+
+/// Each fix on its own removes its diagnostic.
+#[track_caller]
+fn assert_fixes_work(files: &[(&str, &str)], analysis: &Analysis) {
+    for (found, fix) in analysis.diagnostics.iter().filter_map(|found| Some((found, found.fix.as_ref()?))) {
+        let file = &analysis.sources[fix.span.file];
+        let mut fixed = file.text.clone();
+        fixed.replace_range(fix.span.range(), &fix.replacement);
+        let files: Vec<_> =
+            files.iter().map(|&(path, text)| (path, if path == file.path { fixed.as_str() } else { text })).collect();
+        let same = |all: &[Diagnostic]| {
+            all.iter().filter(|one| one.message == found.message && one.span.start == found.span.start).count()
+        };
+        assert_eq!(same(&analyze_files(&files).diagnostics), 0, "{found:#?}\nis still there in\n{fixed}");
+    }
 }
 
 #[track_caller]

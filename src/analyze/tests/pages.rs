@@ -28,7 +28,9 @@ fn a_wrong_example_gives_just_its_code_and_a_right_one_nothing() {
     let mut faults = Vec::new();
     for &code in Code::ALL {
         for (files, expected) in examples(code).iter().zip([&[code][..], &[]]) {
-            let found = analyze_files(files).diagnostics;
+            let analysis = analyze_files(files);
+            assert_fixes_work(files, &analysis);
+            let found = analysis.diagnostics;
             if !found.iter().map(|one| &one.code).eq(expected) {
                 let found: Vec<_> = found.iter().map(|one| (one.code, &one.message)).collect();
                 faults.push(format!("{}: expected {expected:?}, found {found:?}", code.name()));

@@ -1,0 +1,29 @@
+//! In a definition that has a wrong key or value, telling further mistakes from the consequences of that one.
+
+use super::declare::Declaration;
+use super::sql::Parsed;
+use crate::diagnostic::{Code, Diagnostic};
+
+/// Leaving one of these out causes no error in the same definition.
+const INERT_KEYS: &[&str] =
+    &["description", "allow", "indexes", "primary_key", "hash_key", "scd", "empty_source", "replacement"];
+/// These decide whether and how its SQL is read.
+const SQL_KEYS: &[&str] = &["analyze", "sql", "sql_file", "procedure"];
+
+/// Whether it would still be reported once the faulty keys are put right.
+pub fn is_independent(found: &Diagnostic, declaration: &Declaration, parsed: &Parsed) -> bool {
+    let faulty = || declaration.faulty_keys.iter().map(String::as_str);
+    let is_in_sql = parsed
+        .variants
+        .iter()
+        .map(|variant| variant.span)
+        .any(|sql| sql.file == found.span.file && sql.start <= found.span.start && found.span.end <= sql.end);
+    match found.code {
+        _ if !found.is_error() => false,
+        code if is_in_sql || code == Code::SqlSyntax => !faulty().any(|key| SQL_KEYS.contains(&key)),
+        Code::UnknownObject | Code::UnknownType | Code::InvalidName | Code::NameTooLong => true,
+        Code::UnreadableFile | Code::SourceNotATransformation => true,
+        Code::UnknownColumn if declaration.body.operation().is_some() => !faulty().any(|key| key == "history_columns"),
+        _ => faulty().all(|key| INERT_KEYS.contains(&key)),
+    }
+}
