@@ -97,6 +97,7 @@ fn infer(name: &ObjectName, variants: &[Variant], scope: Scope, report: &mut Rep
                 match (&mut inferred.outputs, resolved.columns) {
                     (_, None) => is_partly_unknown = true,
                     (None, outputs) => inferred.outputs = outputs,
+                    _ if report.has_errors() => {}
                     (Some(earlier), Some(outputs)) => combine(earlier, outputs, variant.span, report),
                 }
             }

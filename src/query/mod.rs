@@ -45,7 +45,7 @@ pub struct Context<'a> {
 /// What reading a piece of SQL found. `T` is its text for one target.
 #[derive(Clone, Debug, Default)]
 pub struct Resolved<T> {
-    /// The output, with types and origins. `None` where errors, or a `*` over something unknown, hide it.
+    /// The output, with types and origins. `None` where a broken input, or a `*` over something unknown, hides it.
     pub columns: Option<Vec<Output>>,
     /// For each target that was asked for and that it can be written for.
     pub sql: BTreeMap<Engine, T>,

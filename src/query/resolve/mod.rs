@@ -122,7 +122,7 @@ impl<'a> Resolver<'a> {
                 Column { name, span: field.span, ty, nullable: true, description: None, hash_of: Vec::new(), origin };
             outputs.push(Output { column, expression });
         }
-        let is_known = !rows.open && self.facts.is_sound();
+        let is_known = !rows.open && !self.facts.reads_broken;
         (self.facts, is_known.then_some(outputs))
     }
 
