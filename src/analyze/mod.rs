@@ -26,6 +26,7 @@ use std::io;
 use rayon::prelude::*;
 
 pub use names::parse_object_name;
+pub use sql::beside;
 
 use self::declare::{Body, Declarations};
 use self::report::Report;

@@ -100,7 +100,7 @@ fn load(written: &Spanned<String>, input: &Input, sources: &mut Sources, report:
 }
 
 /// The path from the project's root of one that is relative to `file`, unless it leads out.
-fn beside(file: &str, relative: &str) -> Option<String> {
+pub fn beside(file: &str, relative: &str) -> Option<String> {
     if relative.starts_with(['/', '\\']) || relative.contains(':') {
         return None;
     }

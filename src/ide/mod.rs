@@ -1,21 +1,21 @@
 //! What an editor asks about a project, answered in byte offsets and with no protocol types.
 
+pub mod actions;
+pub mod annotate;
+pub mod complete;
+mod describe;
+mod grammar;
+pub mod hover;
+pub mod navigate;
+mod outline;
+pub mod rename;
+mod snapshot;
+mod sql;
+mod trial;
 pub mod wizard;
 
-use crate::analyze::Analysis;
-use crate::source::FileId;
-use crate::spec::{Definitions, File};
+use snapshot::Declared;
+pub use snapshot::{LastSound, Snapshot};
 
-/// A project as it stands in the editor.
-#[derive(Clone, Copy)]
-pub struct Snapshot<'a> {
-    /// The definition files, ordered by path.
-    pub files: &'a [File<Definitions>],
-    pub analysis: &'a Analysis,
-}
-
-impl<'a> Snapshot<'a> {
-    pub fn text(self, file: FileId) -> &'a str {
-        &self.analysis.sources[file].text
-    }
-}
+/// Marks the cursor in a text. It is a noncharacter, so it stands in no name.
+const CURSOR: char = '\u{FDD0}';

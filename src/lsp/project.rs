@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::documents::Documents;
 use crate::analyze::{self, Analysis, Input};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::ide::Snapshot;
+use crate::ide::{LastSound, Snapshot};
 use crate::source::{FileId, Span};
 use crate::spec::{self, Definitions, File};
 use crate::workspace::{self, SETTINGS, Workspace, is_definition_file, with_slashes};
@@ -34,6 +34,7 @@ pub struct Project {
     /// What has changed since the analysis.
     changed: HashSet<String>,
     analysis: Option<Analysis>,
+    last_sound: LastSound,
 }
 
 impl Project {
@@ -48,6 +49,7 @@ impl Project {
             listing: Ok(BTreeSet::new()),
             changed: HashSet::from([SETTINGS.to_owned()]),
             analysis: None,
+            last_sound: LastSound::default(),
         };
         project.scan();
         Some(project)
@@ -55,7 +57,7 @@ impl Project {
 
     /// `None` only if the analysis failed through a fault of dwhc's.
     pub fn snapshot(&self) -> Option<Snapshot<'_>> {
-        Some(Snapshot { files: &self.files, analysis: self.analysis.as_ref()? })
+        Some(Snapshot { files: &self.files, analysis: self.analysis.as_ref()?, last_sound: &self.last_sound })
     }
 
     /// A file's name within the project.
@@ -90,7 +92,7 @@ impl Project {
         if changed.is_empty() {
             return false;
         }
-        self.analysis = None;
+        let old = self.analysis.take();
         for name in &changed {
             self.included.get_mut().remove(name);
             self.stamps.get_mut().remove(name);
@@ -99,7 +101,9 @@ impl Project {
         let settings = self.settings.take().filter(|_| !changed.contains(SETTINGS));
         let settings = settings.unwrap_or_else(|| self.read_settings(documents));
         let read = |name: &str| self.read_included(name, documents);
-        self.analysis = Some(analyze::analyze(&Input { project: &settings, files: &self.files, read: &read }, &[]));
+        let analysis = analyze::analyze(&Input { project: &settings, files: &self.files, read: &read }, &[]);
+        self.last_sound.update(old, &analysis, &self.files);
+        self.analysis = Some(analysis);
         self.settings = Some(settings);
         true
     }

@@ -2,11 +2,12 @@
 
 use serde_json::json;
 use tower_lsp_server::LanguageServer;
-use tower_lsp_server::jsonrpc::Result;
+use tower_lsp_server::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp_server::ls_types::*;
 
 use super::Backend;
 use super::convert::Encoding;
+use super::features;
 use super::state::State;
 
 fn capabilities(encoding: Encoding) -> ServerCapabilities {
@@ -18,7 +19,24 @@ fn capabilities(encoding: Encoding) -> ServerCapabilities {
     };
     let folders =
         WorkspaceFoldersServerCapabilities { supported: Some(true), change_notifications: Some(OneOf::Left(true)) };
+    let triggers = Some([".", " ", "[", "{"].map(String::from).into());
+    let rename = RenameOptions { prepare_provider: Some(true), work_done_progress_options: Default::default() };
+    let kinds = Some(vec![CodeActionKind::QUICKFIX, CodeActionKind::REFACTOR]);
+    let legend =
+        SemanticTokensLegend { token_types: features::LEGEND.map(|(_, name)| name).into(), ..Default::default() };
+    let tokens =
+        SemanticTokensOptions { legend, full: Some(SemanticTokensFullOptions::Bool(true)), ..Default::default() };
     ServerCapabilities {
+        completion_provider: Some(CompletionOptions { trigger_characters: triggers, ..Default::default() }),
+        hover_provider: Some(true.into()),
+        definition_provider: Some(OneOf::Left(true)),
+        references_provider: Some(OneOf::Left(true)),
+        document_symbol_provider: Some(OneOf::Left(true)),
+        workspace_symbol_provider: Some(OneOf::Left(true)),
+        rename_provider: Some(OneOf::Right(rename)),
+        code_action_provider: Some(CodeActionOptions { code_action_kinds: kinds, ..Default::default() }.into()),
+        inlay_hint_provider: Some(OneOf::Left(true)),
+        semantic_tokens_provider: Some(tokens.into()),
         position_encoding: Some(encoding.kind()),
         text_document_sync: Some(sync.into()),
         workspace: Some(WorkspaceServerCapabilities { workspace_folders: Some(folders), file_operations: None }),
@@ -28,6 +46,11 @@ fn capabilities(encoding: Encoding) -> ServerCapabilities {
 
 fn uris(folders: Vec<WorkspaceFolder>) -> Vec<Uri> {
     folders.into_iter().map(|folder| folder.uri).collect()
+}
+
+/// The protocol's `RequestFailed`, whose message the editor shows.
+fn refusal(message: String) -> Error {
+    Error { code: ErrorCode::ServerError(-32803), message: message.into(), data: None }
 }
 
 fn can_watch(state: &State) -> Option<bool> {
@@ -73,6 +96,50 @@ impl LanguageServer for Backend {
     async fn shutdown(&self) -> Result<()> {
         self.tell(|state| state.is_shut_down = true);
         Ok(())
+    }
+
+    async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+        self.ask(move |state| features::completion(state, &params)).await
+    }
+
+    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
+        self.ask(move |state| features::hover(state, &params)).await
+    }
+
+    async fn goto_definition(&self, params: GotoDefinitionParams) -> Result<Option<GotoDefinitionResponse>> {
+        self.ask(move |state| features::definition(state, &params)).await
+    }
+
+    async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
+        self.ask(move |state| features::references(state, &params)).await
+    }
+
+    async fn document_symbol(&self, params: DocumentSymbolParams) -> Result<Option<DocumentSymbolResponse>> {
+        self.ask(move |state| features::document_symbols(state, &params)).await
+    }
+
+    async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<WorkspaceSymbolResponse>> {
+        self.ask(move |state| features::workspace_symbols(state, &params)).await
+    }
+
+    async fn prepare_rename(&self, params: TextDocumentPositionParams) -> Result<Option<PrepareRenameResponse>> {
+        self.ask(move |state| features::prepare_rename(state, &params)).await?.transpose().map_err(refusal)
+    }
+
+    async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
+        self.ask(move |state| features::rename(state, &params)).await?.transpose().map_err(refusal)
+    }
+
+    async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
+        self.ask(move |state| features::code_actions(state, &params)).await
+    }
+
+    async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
+        self.ask(move |state| features::inlay_hints(state, &params)).await
+    }
+
+    async fn semantic_tokens_full(&self, params: SemanticTokensParams) -> Result<Option<SemanticTokensResult>> {
+        self.ask(move |state| features::semantic_tokens(state, &params)).await
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {

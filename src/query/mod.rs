@@ -13,6 +13,7 @@ mod translate;
 use std::collections::BTreeMap;
 
 use parse::{Tree, with_stack};
+pub use resolve::write_name;
 use resolve::{Facts, Goal, Resolver};
 use respell::{Names, Respeller};
 use sqlparser::ast;

@@ -172,18 +172,21 @@ impl<'a> Resolver<'a> {
         self.facts.references.push(Reference { span, symbol });
     }
 
-    /// A name as a person would write it in this dialect: in quotes only where it needs them.
     fn written(&self, name: &Name) -> String {
-        let text = name.as_str();
-        let keyword = ALL_KEYWORDS.binary_search(&text.to_uppercase().as_str()).ok().map(|at| ALL_KEYWORDS_INDEX[at]);
-        let is_word = text.chars().all(|c| c.is_alphanumeric() || c == '_') && !text.starts_with(char::is_numeric);
-        match self.dialect {
-            _ if is_word && !keyword.is_some_and(|keyword| RESERVED_FOR_COLUMN_ALIAS.contains(&keyword)) => {
-                text.to_owned()
-            }
-            Engine::SqlServer => format!("[{}]", text.replace(']', "]]")),
-            Engine::Postgres | Engine::DuckDb => format!("\"{}\"", text.replace('"', "\"\"")),
-        }
+        write_name(name, self.dialect, false)
+    }
+}
+
+/// A name as a person would write it in a dialect: in quotes only if they are asked for or needed.
+pub fn write_name(name: &Name, dialect: Engine, in_quotes: bool) -> String {
+    let text = name.as_str();
+    let keyword = ALL_KEYWORDS.binary_search(&text.to_uppercase().as_str()).ok().map(|at| ALL_KEYWORDS_INDEX[at]);
+    let is_word = text.chars().all(|c| c.is_alphanumeric() || c == '_') && !text.starts_with(char::is_numeric);
+    let is_reserved = keyword.is_some_and(|keyword| RESERVED_FOR_COLUMN_ALIAS.contains(&keyword));
+    match dialect {
+        _ if is_word && !is_reserved && !in_quotes => text.to_owned(),
+        Engine::SqlServer => format!("[{}]", text.replace(']', "]]")),
+        Engine::Postgres | Engine::DuckDb => format!("\"{}\"", text.replace('"', "\"\"")),
     }
 }
 

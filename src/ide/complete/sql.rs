@@ -1,0 +1,44 @@
+//! Completion inside SQL.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::{Completion, Offer, objects};
+use crate::ide::Snapshot;
+use crate::ide::sql::{Field, KEYWORDS, Kind, Scope, Sql};
+use crate::model::Name;
+
+pub fn complete(snapshot: Snapshot, sql: &Sql, offset: usize) -> Option<(Range<usize>, Vec<Completion>)> {
+    let scope = Scope::new(snapshot, sql);
+    let at = scope.tokens.iter().position(|token| token.range.contains(&offset))?;
+    let token = scope.tokens[at];
+    if !matches!(token.kind, Kind::Word | Kind::QuotedName) || scope.is(at.wrapping_sub(1), &["AS"]) {
+        return None;
+    }
+    let alias = |name: &Name| Completion::new(Offer::Alias, name, sql.write(name));
+    let dotted = scope.dotted(at);
+    if scope.starts_a_relation(dotted.start) {
+        // A routine may name its own table, and those that read it.
+        let is_view = |name: &&_| snapshot.declared().any(|one| one.name == **name && one.is_transformation());
+        let mut items = objects(snapshot, sql.owner.as_ref().filter(is_view), |_| true, |name| sql.write_object(name));
+        items.extend(scope.ctes().map(|(name, ..)| alias(&name)));
+        if dotted.start < at {
+            let schema = format!("{}.", scope.tokens[dotted.start].text.to_lowercase());
+            items.retain(|item| item.label.to_lowercase().starts_with(&schema));
+        }
+        return Some((scope.tokens[dotted.start].range.start..scope.tokens[dotted.end - 1].range.end, items));
+    }
+    let column = |Field { name, column }| match column {
+        Some(column) => Completion::column(snapshot, column, sql.write(&name)),
+        None => Completion::new(Offer::Column, &name, sql.write(&name)),
+    };
+    let mut seen = HashSet::new();
+    let fields = scope.fields_at(at).into_iter().filter(|field| seen.insert(field.name.clone()));
+    let mut items: Vec<_> = fields.map(column).collect();
+    if !scope.is(at.wrapping_sub(1), &["."]) {
+        items.extend(scope.relations(at).iter().filter_map(|relation| relation.name.as_ref()).map(alias));
+        items.extend(KEYWORDS.iter().map(|keyword| Completion::new(Offer::Keyword, keyword, keyword.to_string())));
+    }
+    items.retain(|item| !item.label.contains(crate::ide::CURSOR));
+    Some((token.range.clone(), items))
+}

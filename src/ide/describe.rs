@@ -1,0 +1,98 @@
+//! Objects, columns and packages in Markdown.
+
+use super::Snapshot;
+use crate::model::{Column, Kind, Name, Object, Origin, Package};
+
+/// Longer lists are cut.
+const MAX_LISTED: usize = 40;
+
+pub fn object(snapshot: Snapshot, object: &Object) -> String {
+    let mut parts = vec![format!("{} {}", object.kind.noun(), code(&object.name))];
+    parts.extend(object.description.as_deref().map(prose));
+    let mut facts = vec![("Reads", listed(&object.inputs)), ("Primary key", listed(&object.primary_key))];
+    facts.push(("Hash key", listed(object.hash_key.as_slice())));
+    if let Kind::Historization(history) = &object.kind {
+        facts.push(("Record key", listed(&history.key)));
+        facts.push(("Missing records", code(word(&history.missing_records))));
+        facts.push(("Empty source", code(word(&history.empty_source))));
+    }
+    facts.extend(object.operation().map(|operation| ("Package", code(&operation.package))));
+    facts.extend(object.procedure().map(|procedure| ("Procedure", code(procedure))));
+    facts.retain(|(_, value)| !value.is_empty());
+    parts.push(facts.iter().map(|(title, value)| format!("- {title}: {value}\n")).collect());
+
+    let mut table = String::from("| Column | Type | |\n| --- | --- | --- |\n");
+    for column in object.columns.iter().take(MAX_LISTED) {
+        let [name, ty] = [code(&column.name), code(typed(snapshot, column))].map(|cell| cell.replace('|', "\\|"));
+        table += &format!("| {name} | {ty} | {} |\n", role(object, &column.name).unwrap_or_default());
+    }
+    parts.extend((!object.columns.is_empty()).then_some(table));
+    let more = object.columns.len().saturating_sub(MAX_LISTED);
+    parts.extend((more > 0).then(|| format!("and {more} more columns")));
+    parts.iter().map(|part| part.trim_end()).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+}
+
+pub fn column(snapshot: Snapshot, object: &Object, column: &Column) -> String {
+    let role = role(object, &column.name).map(|role| format!(", {role}")).unwrap_or_default();
+    let (name, ty, owner) = (code(&column.name), code(typed(snapshot, column)), code(&object.name));
+    let mut parts = vec![format!("{name} {ty}\n\nColumn of {owner}{role}")];
+    parts.extend(column.description.as_deref().map(prose));
+    let qualified = |from: &crate::model::ColumnName| format!("{}.{}", from.object, from.column);
+    match &column.origin {
+        _ if !column.hash_of.is_empty() => parts.push(format!("Hash of {}", listed(&column.hash_of))),
+        Origin::Copied(from) => {
+            let earlier = |from: &&_| match &snapshot.column(from)?.1.origin {
+                Origin::Copied(earlier) => Some(earlier),
+                _ => None,
+            };
+            let chain: Vec<_> = std::iter::successors(Some(from), earlier).take(MAX_LISTED).map(qualified).collect();
+            parts.push(format!("From {}", chain.iter().map(code).collect::<Vec<_>>().join(" ← ")));
+        }
+        Origin::Computed(from) if !from.is_empty() => {
+            parts.push(format!("Computed from {}", listed(&from.iter().map(qualified).collect::<Vec<_>>())));
+        }
+        _ => {}
+    }
+    parts.join("\n\n")
+}
+
+pub fn package(package: &Package) -> String {
+    let mut parts = vec![format!("{} package {}", word(&package.kind), code(&package.name))];
+    parts.extend(package.description.as_deref().map(prose));
+    parts.extend((!package.operations.is_empty()).then(|| format!("Loads {}", listed(&package.operations))));
+    parts.join("\n\n")
+}
+
+/// A column's part in the key, or its effective policy.
+pub fn role(object: &Object, column: &Name) -> Option<String> {
+    let primary = object.primary_key.contains(column).then(|| "primary key".into());
+    let Kind::Historization(history) = &object.kind else { return primary };
+    let policy = history.policies.iter().find(|(name, _)| name == column).map(|(_, scd)| format!("SCD {}", word(scd)));
+    policy.or_else(|| history.key.contains(column).then(|| "record key".into())).or(primary)
+}
+
+fn typed(snapshot: Snapshot, column: &Column) -> String {
+    column.ty.display(snapshot.dialect()) + if column.nullable { "" } else { " not null" }
+}
+
+/// A choice, as a definition writes it.
+fn word(choice: &impl serde::Serialize) -> String {
+    serde_json::json!(choice).as_str().unwrap_or_default().into()
+}
+
+fn listed(names: &[impl ToString]) -> String {
+    let list = names.iter().take(MAX_LISTED).map(|name| code(name.to_string())).collect::<Vec<_>>().join(", ");
+    if names.len() > MAX_LISTED { format!("{list} and {} more", names.len() - MAX_LISTED) } else { list }
+}
+
+pub fn code(text: impl ToString) -> String {
+    let text = text.to_string();
+    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0) + 1);
+    if fence.len() > 1 { format!("{fence} {text} {fence}") } else { format!("`{text}`") }
+}
+
+/// A user's text stays text: no link, image or HTML in it takes effect.
+fn prose(text: &str) -> String {
+    let is_markup = |c: char| "\\`*_[]<>#|~&".contains(c);
+    text.chars().flat_map(|c| is_markup(c).then_some('\\').into_iter().chain([c])).collect()
+}

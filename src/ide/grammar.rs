@@ -1,0 +1,140 @@
+//! What may stand at a place in a file: what the JSON Schema says, and a table of the names that it cannot know.
+
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+use super::outline::Node;
+use crate::source::FileId;
+use crate::spec::schema;
+
+static PROJECT: LazyLock<Value> = LazyLock::new(schema::project);
+static DEFINITIONS: LazyLock<Value> = LazyLock::new(schema::definitions);
+
+/// What a name must stand for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Names {
+    Objects,
+    Transformations,
+    Packages,
+    Types,
+    OwnColumns,
+    SourceColumns,
+    /// The source's numbers, dates and times.
+    RisingColumns,
+}
+
+/// By the keys that lead to a value, or to a list of values.
+const VALUES: &[(&str, Names)] = &[
+    ("historizations/*/source", Names::Objects),
+    ("persistings/*/source", Names::Transformations),
+    ("transformations/*/depends_on", Names::Objects),
+    ("*/*/package", Names::Packages),
+    ("tables/*/columns/*", Names::Types),
+    ("transformations/*/columns/*", Names::Types),
+    ("*/*/columns/*/type", Names::Types),
+    ("*/*/columns/*/hash_of", Names::OwnColumns),
+    ("*/*/primary_key", Names::OwnColumns),
+    ("*/*/hash_key", Names::OwnColumns),
+    ("*/*/indexes/columns", Names::OwnColumns),
+    ("persistings/*/history_columns/*", Names::SourceColumns),
+    ("persistings/*/incremental_column", Names::RisingColumns),
+];
+
+/// By the keys that lead to a mapping whose own keys are names.
+const KEYS: &[(&str, Names)] = &[
+    ("historizations/*/columns", Names::SourceColumns),
+    ("transformations/*/columns", Names::OwnColumns),
+    ("packages", Names::Packages),
+];
+
+/// A node, with every part of the schema that applies to it.
+pub struct Place {
+    path: Vec<String>,
+    root: &'static Value,
+    parts: Vec<&'static Value>,
+    is_sql: bool,
+}
+
+impl Place {
+    pub fn of(file: FileId, node: Node) -> Self {
+        let root: &Value = if file == FileId(0) { &PROJECT } else { &DEFINITIONS };
+        let mut place = Place { path: Vec::new(), root, parts: vec![root], is_sql: false };
+        for step in node.trail() {
+            let name = step.name();
+            let inner = |part: &&'static Value| match step.key() {
+                Some(_) => part["properties"].get(&*name).or(part.get("additionalProperties")),
+                None => part.get("items"),
+            };
+            place.parts = place.parts.iter().filter_map(inner).flat_map(|part| expand(root, part)).collect();
+            place.is_sql |=
+                name != "sql_file" && place.parts.iter().any(|part| part["$ref"] == "#/definitions/ByTarget");
+            place.path.extend(step.key().map(|_| name.into_owned()));
+        }
+        place
+    }
+
+    /// Whether the keys that lead here are these, where `*` stands for any.
+    pub fn is(&self, pattern: &str) -> bool {
+        pattern.split('/').count() == self.path.len()
+            && pattern.split('/').zip(&self.path).all(|(wanted, key)| wanted == "*" || wanted == key)
+    }
+
+    /// Whether a scalar here is SQL.
+    pub fn is_sql(&self) -> bool {
+        self.is_sql
+    }
+
+    pub fn value_names(&self) -> Option<Names> {
+        self.look_up(VALUES)
+    }
+
+    pub fn key_names(&self) -> Option<Names> {
+        self.look_up(KEYS)
+    }
+
+    fn look_up(&self, table: &[(&str, Names)]) -> Option<Names> {
+        table.iter().find(|(pattern, _)| !self.parts.is_empty() && self.is(pattern)).map(|&(_, names)| names)
+    }
+
+    pub fn description(&self) -> Option<&'static str> {
+        self.parts.iter().find_map(|part| part["description"].as_str())
+    }
+
+    /// Each key that a mapping here can have, with its description and whether its value goes on further lines.
+    pub fn keys(&self) -> impl Iterator<Item = (&'static str, &'static str, bool)> {
+        self.parts.iter().filter_map(|part| part["properties"].as_object()).flatten().map(|(key, part)| {
+            let parts = expand(self.root, part);
+            let is_nested = parts.iter().all(|part| part.get("if").is_none())
+                && parts.iter().any(|part| part.get("additionalProperties").or(part.get("items")).is_some());
+            (key.as_str(), description(part), is_nested)
+        })
+    }
+
+    /// Each value of a closed set, with its description.
+    pub fn values(&self) -> Vec<(String, &'static str)> {
+        let mut values = Vec::new();
+        for part in &self.parts {
+            for choice in part["oneOf"].as_array().into_iter().flatten() {
+                let value = choice.get("const").unwrap_or(&choice["enum"][0]);
+                values.push((value.as_str().map_or_else(|| value.to_string(), String::from), description(choice)));
+            }
+            if part["type"] == "boolean" {
+                values.extend(["true", "false"].map(|value| (value.to_owned(), "")));
+            }
+        }
+        values
+    }
+}
+
+fn description(part: &Value) -> &str {
+    part["description"].as_str().unwrap_or_default()
+}
+
+/// A part of a schema, with those that it refers to and those of each form that it allows.
+fn expand(root: &'static Value, part: &'static Value) -> Vec<&'static Value> {
+    let named = part["$ref"].as_str().and_then(|path| root.pointer(path.strip_prefix('#')?));
+    let forms = ["else", "then"].into_iter().filter_map(|key| part.get(key)).filter(|_| part["if"]["type"].is_string());
+    let inner = named.into_iter().chain(part["allOf"].as_array().into_iter().flatten()).chain(forms);
+    std::iter::once(part).chain(inner.flat_map(|inner| expand(root, inner))).collect()
+}

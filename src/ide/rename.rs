@@ -1,0 +1,174 @@
+//! Renaming an object, a column or a package. The edit is tried out, and refused unless the project means the same.
+
+use super::navigate::{self, Usage};
+use super::outline::Outline;
+use super::sql::Sql;
+use super::{Snapshot, trial};
+use crate::analyze::parse_object_name;
+use crate::diagnostic::Fix;
+use crate::model::{Kind, Name, ObjectName, Symbol};
+use crate::source::{FileId, Span};
+use crate::yaml::write_scalar;
+
+/// The place of the name that can be changed, and the text to start from.
+pub fn prepare(snapshot: Snapshot, file: FileId, offset: usize) -> Result<(Span, String), String> {
+    let (span, symbol, ..) = target(snapshot, file, offset)?;
+    Ok(match symbol {
+        Symbol::Object(name) => (span, name.to_string()),
+        Symbol::Column(name) => (span, name.column.to_string()),
+        Symbol::Package(name) => (span, name.to_string()),
+    })
+}
+
+fn target(snapshot: Snapshot, file: FileId, offset: usize) -> Result<(Span, Symbol, Span, Vec<Span>), String> {
+    let found = navigate::symbol_at(snapshot, file, offset);
+    let (span, symbol) = found.ok_or("only an object, a column or a package can be renamed")?;
+    let Usage { definition, uses } = navigate::usage(snapshot, &symbol);
+    let definition = definition.ok_or("its definition has errors, which must be corrected first")?;
+    if matches!(symbol, Symbol::Column(_)) && snapshot.declared_in(definition.file).any(|one| one.span == definition) {
+        return Err("a history column is named by `history_columns`, in its historization or in dwhc.yaml".into());
+    }
+    Ok((span, symbol, definition, uses))
+}
+
+/// Edits in the order of the files and their text.
+pub fn rename(snapshot: Snapshot, file: FileId, offset: usize, new: &str) -> Result<Vec<Fix>, String> {
+    let (_, symbol, definition, mut spans) = target(snapshot, file, offset)?;
+    let new = new.trim();
+    if new.is_empty() || new.contains(char::is_control) {
+        return Err("a name is one line of text".into());
+    }
+    let moved = match &symbol {
+        Symbol::Object(old) => {
+            refuse_unseen_uses(snapshot, &old.name)?;
+            let bare = || (!new.contains('.')).then(|| old.sibling(new));
+            Some((old, parse_object_name(new).or_else(bare).ok_or_else(|| format!("`{new}` is not `Schema.Object`"))?))
+        }
+        Symbol::Column(old) => {
+            refuse_unseen_uses(snapshot, &old.column)?;
+            spans.extend(aliases(snapshot, definition, &old.column));
+            None
+        }
+        Symbol::Package(old) => {
+            refuse_unseen_uses(snapshot, old)?;
+            if snapshot.packages().iter().any(|other| other.name != *old && other.name == Name::new(new)) {
+                return Err(format!("there is a package `{new}` already"));
+            }
+            None
+        }
+    };
+    spans.push(definition);
+    spans.sort();
+    spans.dedup();
+    let mut edits = Vec::new();
+    for spans in spans.chunk_by(|one, next| one.file == next.file) {
+        let pieces = Sql::all(snapshot, spans[0].file, snapshot.text(spans[0].file));
+        edits.extend(spans.iter().map(|&span| {
+            let replacement = match (pieces.iter().find(|sql| sql.range.contains(&(span.start as usize))), &moved) {
+                (Some(sql), Some((old, new))) => object_in_sql(sql, span, old, new),
+                (Some(sql), None) => sql.write(&Name::new(new)),
+                (None, Some((_, new))) => write_scalar(&new.to_string()),
+                (None, None) => write_scalar(new),
+            };
+            Fix { span, replacement }
+        }));
+    }
+    verify(snapshot, &edits, moved.as_ref().map(|(old, new)| (*old, new)))?;
+    Ok(edits)
+}
+
+/// A name with no schema stays so if it qualifies a column, or if the object stays in its schema.
+fn object_in_sql(sql: &Sql, span: Span, old: &ObjectName, new: &ObjectName) -> String {
+    let mut rest = sql.tokens.iter().skip_while(|token| token.range.end <= span.start as usize);
+    let is_bare = rest.next().is_some_and(|first| first.range.end >= span.end as usize);
+    let qualifies = rest.next().is_some_and(|next| next.is(&["."]));
+    if is_bare && (qualifies || old.schema == new.schema) { sql.write(&new.name) } else { sql.write_object(new) }
+}
+
+/// Where a view's SQL has a name that it chooses itself: in a CTE, in `ORDER BY`, or for another target.
+fn aliases(snapshot: Snapshot, definition: Span, name: &Name) -> Vec<Span> {
+    let own = Sql::at(snapshot, definition.file, snapshot.text(definition.file), definition.start as usize);
+    let Some(owner) = own.and_then(|sql| sql.owner) else { return Vec::new() };
+    let mut spans = Vec::new();
+    for file in mentioning(snapshot, name) {
+        let references = snapshot.references_in(file);
+        let pieces = Sql::all(snapshot, file, snapshot.text(file));
+        for sql in pieces.iter().filter(|sql| sql.owner.as_ref() == Some(&owner)) {
+            let named = sql.tokens.iter().enumerate().filter(|(at, token)| {
+                token.is_name()
+                    && Name::new(&token.text) == *name
+                    && !sql.tokens.get(at + 1).is_some_and(|next| next.is(&["(", "."]))
+                    && !references.iter().any(|reference| reference.span.range().contains(&token.range.start))
+            });
+            spans.extend(named.map(|(_, token)| Span::new(file, token.range.clone())));
+        }
+    }
+    spans
+}
+
+fn mentioning<'a>(snapshot: Snapshot<'a>, name: &'a Name) -> impl Iterator<Item = FileId> {
+    let files = (1..snapshot.analysis.sources.next_id().0).map(FileId);
+    files.filter(move |&file| has_word(snapshot.text(file), name))
+}
+
+fn has_word(text: &str, name: &Name) -> bool {
+    let (text, word) = (text.to_lowercase(), name.lowercase());
+    let in_word = |c: char| c.is_alphanumeric() || c == '_';
+    text.match_indices(word)
+        .any(|(at, _)| !text[..at].ends_with(in_word) && !text[at + word.len()..].starts_with(in_word))
+}
+
+/// The uses of a name are not known in a definition that has errors, or whose SQL is passed through.
+fn refuse_unseen_uses(snapshot: Snapshot, name: &Name) -> Result<(), String> {
+    let broken = |object: &ObjectName| {
+        let reason =
+            format!("`{object}` may use `{name}`, but has errors or reads something that has; correct those first");
+        if snapshot.sound(object).is_some() { Ok(()) } else { Err(reason) }
+    };
+    for file in mentioning(snapshot, name) {
+        let text = snapshot.text(file);
+        let outline = Outline::new(if snapshot.is_yaml(file) { text } else { "" });
+        let definitions =
+            outline.nodes().filter(|node| node.trail().len() == 2 && has_word(&text[node.extent()], name));
+        let is_object = |node: &super::outline::Node| node.parent().is_some_and(|section| section.name() != "packages");
+        definitions
+            .filter(is_object)
+            .filter_map(|node| parse_object_name(&node.name()))
+            .try_for_each(|one| broken(&one))?;
+        for sql in Sql::all(snapshot, file, text) {
+            let is_used = sql.tokens.iter().any(|token| token.is_name() && Name::new(&token.text) == *name);
+            let Some(owner) = sql.owner.filter(|_| is_used) else { continue };
+            broken(&owner)?;
+            let is_view = snapshot.sound(&owner).is_some_and(|object| matches!(object.kind, Kind::Transformation(_)));
+            if is_view && snapshot.is_unanalysed(&owner) {
+                return Err(format!("`{owner}` may use `{name}` in SQL that `analyze: false` keeps dwhc from reading"));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn verify(snapshot: Snapshot, edits: &[Fix], moved: Option<(&ObjectName, &ObjectName)>) -> Result<(), String> {
+    let (before, after) = (snapshot.analysis, trial::analyze(snapshot.analysis, edits));
+    let errors =
+        |analysis: &crate::analyze::Analysis, code| analysis.diagnostics.iter().filter(|one| one.code == code).count();
+    let mut gained = trial::gained(before, &after).into_iter();
+    if let Some(error) = gained.find(|one| one.is_error() && errors(&after, one.code) > errors(before, one.code)) {
+        return Err(format!("that would cause an error in {}: {}", after.sources[error.span.file].path, error.message));
+    }
+    // A new name can capture a use of another column with no error, as in a correlated subquery.
+    let object = |symbol: &Symbol| match symbol {
+        Symbol::Object(name) => Some(name.clone()),
+        Symbol::Column(name) => Some(name.object.clone()),
+        Symbol::Package(_) => None,
+    };
+    let expected = before.references.iter().map(|reference| match (object(&reference.symbol), moved) {
+        (Some(name), Some((old, new))) if name == *old => Some(new.clone()),
+        (name, _) => name,
+    });
+    let (mut expected, mut found): (Vec<_>, Vec<_>) =
+        (expected.collect(), after.references.iter().map(|one| object(&one.symbol)).collect());
+    expected.sort();
+    found.sort();
+    if expected == found { Ok(()) } else { Err("that would change what another name in the SQL stands for".into()) }
+}

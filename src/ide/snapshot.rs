@@ -1,0 +1,143 @@
+//! A project as it stands in the editor, and the ways to look things up in it.
+
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
+
+use crate::analyze::{Analysis, beside, parse_object_name};
+use crate::model::{Column, ColumnName, Object, ObjectName, Package, Reference, Symbol};
+use crate::source::{FileId, Span};
+use crate::spec::{Definition, Definitions, Engine, File};
+
+#[derive(Clone, Copy)]
+pub struct Snapshot<'a> {
+    /// The definition files, ordered by path.
+    pub files: &'a [File<Definitions>],
+    pub analysis: &'a Analysis,
+    pub last_sound: &'a LastSound,
+}
+
+/// The objects that have errors now, as they were before. Typing breaks a definition and all that read it, and their
+/// columns should still be offered. Their spans are out of date.
+#[derive(Default)]
+pub struct LastSound(IndexMap<ObjectName, Object>);
+
+impl LastSound {
+    pub fn update(&mut self, old: Option<Analysis>, new: &Analysis, files: &[File<Definitions>]) {
+        let is_broken = |name: &ObjectName| new.warehouse.as_ref().is_none_or(|new| !new.objects.contains_key(name));
+        self.0.retain(|name, _| is_broken(name));
+        let old = old.and_then(|old| old.warehouse).into_iter().flat_map(|old| old.objects);
+        self.0.extend(old.filter(|(name, _)| is_broken(name)));
+        if !self.0.is_empty() {
+            let declared: HashSet<_> = files.iter().flat_map(declared_in).map(|one| one.name).collect();
+            self.0.retain(|name, _| declared.contains(name));
+        }
+    }
+}
+
+/// An object that has a definition, sound or not.
+pub struct Declared {
+    pub name: ObjectName,
+    pub noun: &'static str,
+    pub span: Span,
+}
+
+impl Declared {
+    pub fn is_transformation(&self) -> bool {
+        self.noun == "transformation"
+    }
+}
+
+fn declared_in(File { content, .. }: &File<Definitions>) -> impl Iterator<Item = Declared> {
+    fn section<T>(all: &[Definition<T>], noun: &'static str) -> impl Iterator<Item = Declared> {
+        all.iter().filter_map(move |one| Some(Declared { name: parse_object_name(&one.name)?, noun, span: one.span }))
+    }
+    section(&content.tables, "table")
+        .chain(section(&content.historizations, "historization"))
+        .chain(section(&content.transformations, "transformation"))
+        .chain(section(&content.persistings, "persisting"))
+}
+
+impl<'a> Snapshot<'a> {
+    pub fn text(self, file: FileId) -> &'a str {
+        &self.analysis.sources[file].text
+    }
+
+    /// The other files are those that definitions name.
+    pub(super) fn is_yaml(self, file: FileId) -> bool {
+        file.0 as usize <= self.files.len()
+    }
+
+    pub(super) fn dialect(self) -> Engine {
+        self.analysis.warehouse.as_ref().map_or(Engine::SqlServer, |warehouse| warehouse.dialect)
+    }
+
+    pub(super) fn declared(self) -> impl Iterator<Item = Declared> {
+        self.files.iter().flat_map(declared_in)
+    }
+
+    pub(super) fn declared_in(self, file: FileId) -> impl Iterator<Item = Declared> {
+        self.files.get((file.0 as usize).wrapping_sub(1)).into_iter().flat_map(declared_in)
+    }
+
+    pub(super) fn packages(self) -> &'a [Package] {
+        self.analysis.warehouse.as_ref().map_or(&[], |warehouse| &warehouse.packages)
+    }
+
+    /// Each after its inputs.
+    pub(super) fn sound_objects(self) -> impl Iterator<Item = &'a Object> {
+        self.analysis.warehouse.iter().flat_map(|warehouse| warehouse.objects.values())
+    }
+
+    pub(super) fn sound(self, name: &ObjectName) -> Option<&'a Object> {
+        self.analysis.warehouse.as_ref()?.objects.get(name)
+    }
+
+    /// As it is, or else as it last was without errors.
+    pub(super) fn object(self, name: &ObjectName) -> Option<&'a Object> {
+        self.sound(name).or_else(|| self.last_sound.0.get(name))
+    }
+
+    pub(super) fn column(self, name: &ColumnName) -> Option<(&'a Object, &'a Column)> {
+        let object = self.object(&name.object)?;
+        Some((object, object.column(&name.column)?))
+    }
+
+    /// An object and all that read it.
+    pub(super) fn downstream(self, name: &ObjectName) -> HashSet<ObjectName> {
+        let mut found = HashSet::from([name.clone()]);
+        for object in self.sound_objects().chain(self.last_sound.0.values()) {
+            if object.inputs.iter().any(|input| found.contains(input)) {
+                found.insert(object.name.clone());
+            }
+        }
+        found
+    }
+
+    pub(super) fn references_in(self, file: FileId) -> &'a [Reference] {
+        let all = &self.analysis.references;
+        &all[all.partition_point(|one| one.span.file < file)..all.partition_point(|one| one.span.file <= file)]
+    }
+
+    pub(super) fn reference_at(self, span: Span) -> Option<&'a Symbol> {
+        let all = &self.analysis.references;
+        Some(&all[all.binary_search_by_key(&span, |reference| reference.span).ok()?].symbol)
+    }
+
+    /// The transformation that has this as its `sql_file`, and the target that it is written for.
+    pub(super) fn reader_of(self, file: FileId) -> Option<(ObjectName, Option<Engine>)> {
+        let sources = &self.analysis.sources;
+        self.files.iter().flat_map(|file| &file.content.transformations).find_map(|view| {
+            let is_it = |path: &str| beside(&sources[view.span.file].path, path).as_ref() == Some(&sources[file].path);
+            let (engine, _) = view.body.as_ref()?.sql_file.as_ref()?.variants.iter().find(|(_, path)| is_it(path))?;
+            Some((parse_object_name(&view.name)?, *engine))
+        })
+    }
+
+    pub(super) fn is_unanalysed(self, name: &ObjectName) -> bool {
+        self.files.iter().flat_map(|file| &file.content.transformations).any(|view| {
+            view.body.as_ref().is_some_and(|body| body.analyze.as_deref() == Some(&false))
+                && parse_object_name(&view.name).as_ref() == Some(name)
+        })
+    }
+}

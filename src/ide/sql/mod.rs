@@ -1,0 +1,91 @@
+//! The SQL in a project's files, read from its tokens alone, so that it may be half typed.
+
+mod lex;
+mod scope;
+
+use std::ops::Range;
+
+pub use lex::{KEYWORDS, Kind, Token};
+pub use scope::{Field, Scope};
+
+use super::Snapshot;
+use super::grammar::Place;
+use super::outline::{Node, Outline, touches};
+use crate::analyze::parse_object_name;
+use crate::model::{Name, ObjectName};
+use crate::source::FileId;
+use crate::spec::Engine;
+
+/// One piece of SQL: a value in YAML, or a whole `sql_file`.
+pub struct Sql {
+    pub range: Range<usize>,
+    /// With the comments.
+    pub tokens: Vec<Token>,
+    pub dialect: Engine,
+    /// The object that it belongs to.
+    pub owner: Option<ObjectName>,
+    /// For a historization, whose expressions read it with no `FROM`.
+    source: Option<ObjectName>,
+    /// The quote of the YAML scalar that holds it.
+    quote: Option<char>,
+}
+
+impl Sql {
+    /// Every piece in a file, whose text is given because it may hold the cursor.
+    pub fn all(snapshot: Snapshot, file: FileId, text: &str) -> Vec<Sql> {
+        if !snapshot.is_yaml(file) {
+            return vec![Sql::whole_file(snapshot, file, text)];
+        }
+        Outline::new(text).nodes().filter_map(|node| Sql::in_yaml(snapshot, file, text, node)).collect()
+    }
+
+    pub fn at(snapshot: Snapshot, file: FileId, text: &str, offset: usize) -> Option<Sql> {
+        if !snapshot.is_yaml(file) {
+            return Some(Sql::whole_file(snapshot, file, text));
+        }
+        Sql::in_yaml(snapshot, file, text, Outline::new(text).at(offset)?).filter(|sql| touches(&sql.range, offset))
+    }
+
+    fn whole_file(snapshot: Snapshot, file: FileId, text: &str) -> Sql {
+        let (owner, engine) = snapshot.reader_of(file).unzip();
+        let dialect = engine.flatten().unwrap_or(snapshot.dialect());
+        Sql { range: 0..text.len(), tokens: lex::lex(text, 0, dialect), dialect, owner, source: None, quote: None }
+    }
+
+    pub fn in_yaml(snapshot: Snapshot, file: FileId, text: &str, node: Node) -> Option<Sql> {
+        let range = node.value();
+        if range.is_empty() || !Place::of(file, node).is_sql() || text[range.clone()].starts_with('*') {
+            return None;
+        }
+        let dialect = Engine::ALL.into_iter().find(|engine| node.name() == engine.key()).unwrap_or(snapshot.dialect());
+        let (written, quote) = (&text[range.clone()], node.quote());
+        let inside = quote.map_or(written, |quote| written[1..].strip_suffix(quote).unwrap_or(&written[1..]));
+        // Each escape keeps its length, so that offsets stay those of the file.
+        let sql = match quote {
+            Some('\'') => inside.replace("''", " '"),
+            Some(_) => inside.replace("\\\\", "  ").replace("\\\"", " \"").replace("\\n", " \n").replace("\\t", "  "),
+            None => inside.to_owned(),
+        };
+        let tokens = lex::lex(&sql, range.start + usize::from(quote.is_some()), dialect);
+        let trail = node.trail();
+        let definition = trail.get(1)?;
+        let source = definition.get("source").filter(|_| trail[0].name() == "historizations");
+        let source = source.and_then(|source| parse_object_name(&source.text()));
+        Some(Sql { range, tokens, dialect, owner: parse_object_name(&definition.name()), source, quote })
+    }
+
+    /// A name, quoted where the dialect needs it and escaped for the YAML around it.
+    pub fn write(&self, name: &Name) -> String {
+        let is_keyword = KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(name.as_str()));
+        let written = crate::query::write_name(name, self.dialect, is_keyword);
+        match self.quote {
+            Some('\'') => written.replace('\'', "''"),
+            Some(_) => written.replace('\\', "\\\\").replace('"', "\\\""),
+            None => written,
+        }
+    }
+
+    pub fn write_object(&self, object: &ObjectName) -> String {
+        format!("{}.{}", self.write(&object.schema), self.write(&object.name))
+    }
+}

@@ -1,0 +1,36 @@
+//! Trying edits out. The analysis knows what is valid, so those who make them need not.
+
+use std::io;
+
+use crate::analyze::{self, Analysis, Input};
+use crate::diagnostic::{Code, Diagnostic, Fix};
+use crate::source::FileId;
+use crate::spec::File;
+
+/// The project with edits made, which are in the order of the text and do not overlap.
+pub fn analyze(analysis: &Analysis, edits: &[Fix]) -> Analysis {
+    let sources = &analysis.sources;
+    let bytes = |id: FileId| {
+        let mut text = sources[id].text.clone();
+        let own = edits.iter().rev().filter(|edit| edit.span.file == id);
+        own.for_each(|edit| text.replace_range(edit.span.range(), &edit.replacement));
+        text.into_bytes()
+    };
+    let project = File::project(FileId(0), sources[FileId(0)].path.clone(), &bytes(FileId(0)));
+    let is_yaml = |id: &FileId| [".yaml", ".yml"].iter().any(|end| sources[*id].path.to_lowercase().ends_with(end));
+    let files = (1..sources.next_id().0).map(FileId).take_while(is_yaml);
+    let files: Vec<_> = files.map(|id| File::definitions(id, sources[id].path.clone(), &bytes(id))).collect();
+    let read = |path: &str| sources.find(path).map(bytes).ok_or(io::ErrorKind::NotFound.into());
+    analyze::analyze(&Input { project: &project, files: &files, read: &read }, &[])
+}
+
+/// The diagnostics that are new.
+pub fn gained<'a>(before: &Analysis, after: &'a Analysis) -> Vec<&'a Diagnostic> {
+    let mut known: Vec<_> = before.diagnostics.iter().map(|old| (old.code, &old.message)).collect();
+    // A file that could not be read fails in a trial for another reason, which is no news.
+    let gained = after.diagnostics.iter().filter(|new| new.code != Code::UnreadableFile).filter(|new| {
+        let place = known.iter().position(|old| *old == (new.code, &new.message));
+        place.map(|place| known.swap_remove(place)).is_none()
+    });
+    gained.collect()
+}
