@@ -41,7 +41,7 @@ fn the_words_of_other_tools_are_translated() {
         (COLUMNS, "      ‸- name: No\n", "`Name: type`"),
         ("  IMP.Order:\n", "  ‸- name: IMP.Order\n", "no dash"),
     ]);
-    each("unknown-type", &[("No: int", "No: ‸int primary key", "`primary_key`")]);
+    each("unknown-type", &[("No: int", "No: ‸int primary key", "`primary_key`"), ("decimal(12,2)", "‸decimal(12,2);", "`decimal(12,2)`?")]);
     each("unknown-column", &[("key: No", "key: ‸No, Buyer", "`[No, Buyer]`")]);
 }
 

@@ -107,8 +107,9 @@ impl Type {
         let meanings = || NAMES.iter().filter(|(names, ..)| names.contains(&name.as_str()));
         let Some((_, engines, family)) = meanings().find(|(_, e, _)| e.contains(&dialect)).or(meanings().next()) else {
             let known = NAMES.iter().flat_map(|(names, ..)| names.iter());
-            let suffix = text.find('(').map_or("", |open| &text[open..]);
-            return Err(TypeError::Unknown { meant: closest(&name, known).map(|meant| format!("{meant}{suffix}")) });
+            let in_parentheses = text.find('(').and_then(|open| text[open..].split_inclusive(')').next());
+            let meant = closest(&name, known).map(|meant| format!("{meant}{}", in_parentheses.unwrap_or_default()));
+            return Err(TypeError::Unknown { meant });
         };
         let engine = if engines.contains(&dialect) { dialect } else { engines[0] };
         family.with(&name, &arguments, engine).map_err(TypeError::Arguments)
