@@ -106,7 +106,7 @@ impl File<Definitions> {
             for entry in document.entries() {
                 let (node, found) = (&entry.value, &mut diagnostics);
                 match &*entry.key {
-                    _ if node.health == Health::Rejected => {
+                    _ if node.health.max(document.health) == Health::Rejected => {
                         skipped_keys.push(entry.key.to_string());
                         collect_keys(node, &mut skipped_keys);
                     }
@@ -164,7 +164,7 @@ fn section<T: DeserializeOwned>(
     let definitions = node.entries().iter().map(|entry| Definition {
         name: entry.key.to_string(),
         span: entry.key_span,
-        body: deserialize(&entry.value, diagnostics),
+        body: (entry.value.health != Health::Rejected).then(|| deserialize(&entry.value, diagnostics)).flatten(),
         is_whole: entry.value.health == Health::Sound,
         faulty_keys: faulty.0.get(&entry.key_span).cloned().unwrap_or_default(),
     });

@@ -89,6 +89,11 @@ fn a_key_is_checked_unless_a_mistake_in_the_sql_may_explain_it() {
 }
 
 #[test]
+fn a_file_with_a_mapping_for_a_key_is_not_read_further() {
+    expect("", "tables:\n  A.B:\n? ‸a: b\n", &["yaml-syntax"]);
+}
+
+#[test]
 fn a_path_from_the_root_is_corrected() {
     let view = ("definitions/a.yaml", "transformations: {A.V: {sql_file: ‸sql/v.sql}}");
     let analysis = expect_in(&[("dwhc.yaml", SETTINGS), view, ("sql/v.sql", "SELECT 1 AS a")], &["unreadable-file"]);
