@@ -1,7 +1,9 @@
 //! The one integration-test binary.
 
+mod add;
 mod cli;
 mod example;
+mod extension;
 mod generated;
 mod inference;
 mod loads;

@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use rayon::prelude::*;
 
-use super::check::{Checked, checked, way_to};
+use super::check::{Checked, Format, checked_in, way_to};
 use super::{Failure, Location, Outcome, count, note, print, unknown};
 use crate::emit::{self, File};
 use crate::model::{Name, Warehouse};
@@ -32,10 +32,13 @@ pub struct Options {
     /// Write nothing, and fail if a build would change anything
     #[arg(long)]
     check: bool,
+    /// How to print the diagnostics
+    #[arg(long, value_enum, default_value = "human")]
+    format: Format,
 }
 
 pub fn run(options: &Options) -> Outcome {
-    let Checked { workspace, warehouse, .. } = checked(&options.location, &options.target)?;
+    let Checked { workspace, warehouse, .. } = checked_in(options.format, &options.location, &options.target)?;
     let only = options.package.iter().map(|typed| package(&warehouse, typed)).collect::<Outcome<Vec<_>>>()?;
     let out = options.out.clone().unwrap_or_else(|| PathBuf::from(way_to(&workspace) + "build"));
 

@@ -23,7 +23,7 @@ pub struct Options {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
+pub enum Format {
     /// With the source lines, on standard error
     Human,
     /// One line each
@@ -58,9 +58,13 @@ pub struct Checked {
 }
 
 pub fn checked(location: &Location, targets: &[Engine]) -> Outcome<Checked> {
+    checked_in(Format::Human, location, targets)
+}
+
+pub fn checked_in(format: Format, location: &Location, targets: &[Engine]) -> Outcome<Checked> {
     let workspace = Workspace::find(location.dir.as_deref())?;
     let analysis = workspace.analyze(targets)?;
-    match (report(&workspace, &analysis, Format::Human)?, analysis) {
+    match (report(&workspace, &analysis, format)?, analysis) {
         (0, Analysis { warehouse: Some(warehouse), sources, references, .. }) => {
             Ok(Checked { workspace, warehouse, sources, references })
         }

@@ -59,6 +59,11 @@ pub fn object(warehouse: &Warehouse, object: &Object, engine: Engine) -> Result<
     Ok(parts.join("\n\n") + "\n")
 }
 
+/// An operation's procedure, or where there are none its statements in a run script.
+pub fn routine(warehouse: &Warehouse, object: &Object, engine: Engine) -> Result<String, Error> {
+    Ok(format!("{}\n", Scripts::new(warehouse, engine)?.section(object)?.routine))
+}
+
 /// The statements that load an operation's target, without the transaction, lock and log around them.
 pub fn body(warehouse: &Warehouse, object: &Object, engine: Engine) -> Result<String, Error> {
     Ok(Scripts::new(warehouse, engine)?.body(object)? + "\n")

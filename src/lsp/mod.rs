@@ -5,6 +5,7 @@
 
 mod convert;
 mod documents;
+mod extension;
 mod features;
 mod project;
 mod publish;
@@ -73,8 +74,8 @@ pub fn serve() -> io::Result<bool> {
 }
 
 async fn speak(jobs: Sender<Job>, mut published: UnboundedReceiver<PublishDiagnosticsParams>) {
-    let (service, socket) =
-        LspService::build(|client| Backend { client, jobs, first_folders: OnceLock::new() }).finish();
+    let service = LspService::build(|client| Backend { client, jobs, first_folders: OnceLock::new() });
+    let (service, socket) = extension::with_requests(service).finish();
     let client = service.inner().client.clone();
     tokio::spawn(async move {
         while let Some(PublishDiagnosticsParams { uri, diagnostics, version }) = published.recv().await {

@@ -37,6 +37,7 @@ fn capabilities(encoding: Encoding) -> ServerCapabilities {
         code_action_provider: Some(CodeActionOptions { code_action_kinds: kinds, ..Default::default() }.into()),
         inlay_hint_provider: Some(OneOf::Left(true)),
         semantic_tokens_provider: Some(tokens.into()),
+        code_lens_provider: Some(CodeLensOptions { resolve_provider: None }),
         position_encoding: Some(encoding.kind()),
         text_document_sync: Some(sync.into()),
         workspace: Some(WorkspaceServerCapabilities { workspace_folders: Some(folders), file_operations: None }),
@@ -49,7 +50,7 @@ fn uris(folders: Vec<WorkspaceFolder>) -> Vec<Uri> {
 }
 
 /// The protocol's `RequestFailed`, whose message the editor shows.
-fn refusal(message: String) -> Error {
+pub fn refusal(message: String) -> Error {
     Error { code: ErrorCode::ServerError(-32803), message: message.into(), data: None }
 }
 
@@ -140,6 +141,10 @@ impl LanguageServer for Backend {
 
     async fn semantic_tokens_full(&self, params: SemanticTokensParams) -> Result<Option<SemanticTokensResult>> {
         self.ask(move |state| features::semantic_tokens(state, &params)).await
+    }
+
+    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
+        self.ask(move |state| super::extension::lenses(state, &params.text_document.uri)).await
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {

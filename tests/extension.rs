@@ -1,0 +1,106 @@
+//! "Convert to manual", asked of the language server as the VS Code extension asks it.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+use tower_lsp_server::ls_types::Uri;
+
+use crate::support::{Project, Warehouse, assert_rows, on_each_engine};
+
+const FILE: &str = "definitions/warehouse.yaml";
+
+fn persisted(definition: &str) -> Project {
+    let source = "tables:\n  IMP.Part: {columns: {Id: int, Price: int}}\n\
+        transformations:\n  DWH.Part: {primary_key: Id, sql: 'SELECT Id, Price FROM IMP.Part'}\n";
+    let settings = "dialect: sqlserver\ntargets: [sqlserver, postgres, duckdb]";
+    Project::new(settings, &format!("{source}persistings:\n  DWH.Part_T:{definition}\n# The end\n"))
+}
+
+fn request(project: &Project, method: &str, mut params: Value) -> Value {
+    let uri = |path| json!(Uri::from_file_path(project.path(path)));
+    params["project"] = uri("dwhc.yaml");
+    let mut command = Command::new(env!("CARGO_BIN_EXE_dwhc"));
+    let mut server = command.arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, mut output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
+    let mut exchange = |mut message: Value| {
+        message["jsonrpc"] = json!("2.0");
+        write!(input, "Content-Length: {}\r\n\r\n{message}", message.to_string().len()).unwrap();
+        while !message["id"].is_null() {
+            let header: Vec<_> = output.by_ref().lines().map(Result::unwrap).take_while(|l| !l.is_empty()).collect();
+            let length = header[0].trim_start_matches("Content-Length: ").parse().unwrap();
+            let answer: Value = serde_json::from_reader(output.by_ref().take(length)).unwrap();
+            if answer["id"] == message["id"] {
+                return answer;
+            }
+        }
+        Value::Null
+    };
+    exchange(json!({"id": 1, "method": "initialize", "params": {"capabilities": {}, "rootUri": uri("")}}));
+    exchange(json!({"method": "initialized", "params": {}}));
+    let answer = exchange(json!({"id": 2, "method": method, "params": params}));
+    server.kill().unwrap();
+    server.wait().unwrap();
+    answer
+}
+
+/// The project's text must be ASCII.
+fn convert(project: &Project) -> Result<String, String> {
+    let answer = request(project, "dwhc/manual", json!({"object": "DWH.Part_T"}));
+    let edit = answer.get("result").ok_or_else(|| answer["error"]["message"].to_string())?;
+    let mut text = project.read(FILE);
+    let [start, end] = ["start", "end"].map(|side| {
+        let [line, column] = ["line", "character"].map(|key| edit["range"][side][key].as_u64().unwrap() as usize);
+        text.split_inclusive('\n').take(line).map(str::len).sum::<usize>() + column
+    });
+    text.replace_range(start..end, edit["newText"].as_str().unwrap());
+    project.write(FILE, &text);
+    Ok(text)
+}
+
+on_each_engine!(a_converted_full_load_replaces, a_converted_merge_merges, a_converted_incremental_load_appends);
+
+fn converted_leaves(w: &mut Warehouse, options: &str, rows: &[&str]) {
+    let project = persisted(&format!(" {{source: DWH.Part, package: P, {options}}}"));
+    assert!(convert(&project).unwrap().contains("    type: manual\n"));
+    w.deploy_project(project);
+    w.load(1, "(1, 10), (2, 20)");
+    w.load(2, "(2, 21), (3, 30)");
+    assert_rows(w.rows("DWH.Part_T", "*"), rows);
+}
+
+fn a_converted_full_load_replaces(w: &mut Warehouse) {
+    converted_leaves(w, "replacement: renaming", &["2 | 21", "3 | 30"]);
+}
+
+fn a_converted_merge_merges(w: &mut Warehouse) {
+    converted_leaves(w, "type: merge", &["2 | 21", "3 | 30"]);
+}
+
+fn a_converted_incremental_load_appends(w: &mut Warehouse) {
+    converted_leaves(w, "type: incremental, incremental_column: Id", &["1 | 10", "2 | 20", "3 | 30"]);
+}
+
+#[test]
+fn converting_keeps_comments_and_other_keys() {
+    for (before, after) in [
+        (
+            " # daily\n    type: full # small\n    source: DWH.Part\n    # Why P\n    package: P",
+            "DWH.Part_T: # daily\n    # small\n    source: DWH.Part\n    # Why P\n    package: P\n    type: manual\n",
+        ),
+        (
+            " {source: 'DWH.Part', package: P, indexes: [{columns: [Price]}]} # daily",
+            "_T: # daily\n    source: 'DWH.Part'\n    package: P\n    indexes: [{columns: [Price]}]\n    type: manual\n",
+        ),
+    ] {
+        let text = convert(&persisted(before)).unwrap();
+        assert!(text.contains(after) && text.ends_with("\n# The end\n"), "{text}");
+    }
+}
+
+#[test]
+fn a_conversion_that_would_break_the_definition_is_refused() {
+    let project = persisted("\n    <<: {replacement: renaming}\n    source: DWH.Part\n    package: P");
+    let refusal = convert(&project).unwrap_err();
+    assert!(refusal.contains("cannot be converted") && refusal.contains("replacement"), "{refusal}");
+}
