@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 
 TOOLS=target/tools
+CODE_SERVER_VERSION=4.114.0
 DUCKDB_VERSION=1.5.6
 MSSQL_CLI_VERSION=1.0.0
 MSSQL_CLI_SHA256=edb3850ab8ffa077c64270f27263f6377fdb5bd5bb5c5b4990c5fb08f49627b6
@@ -82,4 +83,29 @@ need_dacfx() {
     unzip -qj "$TOOLS"/download/*.whl "${members[@]}" -d "$TOOLS/download/dacfx"
     mv "$TOOLS/download/dacfx" "$TOOLS/dacfx"
     rm -r "$TOOLS/download"
+}
+
+need_node() {
+    { have npm && node -e 'process.exit(parseInt(process.versions.node) >= 20 ? 0 : 1)'; } ||
+        fail "Node.js 20 or later is not on the PATH, with its npm. Install it: https://nodejs.org"
+}
+
+# Sets CHROMIUM, unless the caller has.
+need_chromium() {
+    [ -n "${CHROMIUM:-}" ] && return
+    have chromium || install_debian_packages chromium fonts-dejavu-core
+    CHROMIUM=$(command -v chromium)
+}
+
+# Sets CODE_SERVER to a conda environment that holds code-server, unless the caller has.
+need_code_server() {
+    [ -n "${CODE_SERVER:-}" ] && return
+    CODE_SERVER=$PWD/$TOOLS/code-server-$CODE_SERVER_VERSION
+    [ -f "$CODE_SERVER/complete" ] && return
+    have micromamba || fail "code-server comes from conda-forge. Install micromamba: https://mamba.readthedocs.io"
+    echo "Installing code-server $CODE_SERVER_VERSION" >&2
+    rm -rf "$CODE_SERVER"
+    micromamba create --quiet --yes --prefix "$CODE_SERVER" --channel conda-forge "code-server=$CODE_SERVER_VERSION" ||
+        fail "micromamba could not install code-server"
+    touch "$CODE_SERVER/complete"
 }

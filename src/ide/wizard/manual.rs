@@ -66,7 +66,12 @@ fn pruned(layout: &Layout, entry: &Entry) -> Option<(usize, String)> {
     children.first()?;
     let start = entry.key_span.end as usize;
     let (mut kept, mut from) = (String::new(), start);
-    for child in children.into_iter().filter(|child| SUPERSEDED.contains(&&*child.key)) {
+    // A key inside `<<: {...}` shares its line with others, which must not go with it.
+    let starts_line = |child: &Entry| {
+        let at = child.key_span.start as usize;
+        layout.line_start(at) + layout.margin(child) == at
+    };
+    for child in children.into_iter().filter(|child| SUPERSEDED.contains(&&*child.key) && starts_line(child)) {
         let (begin, end) = (layout.line_start(child.key_span.start as usize), layout.end(child));
         kept += text.get(from..begin)?;
         let comments = text[begin..end].lines().filter_map(|line| line.get(line.find(" #")? + 1..));

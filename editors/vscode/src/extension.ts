@@ -1,0 +1,70 @@
+// Starts the language server, and connects the commands, the tree, the previews and the tasks to it.
+
+import * as vscode from "vscode";
+
+import { applyAndShow } from "./edits";
+import { pickOperation, pickProject } from "./pick";
+import { Previews } from "./preview";
+import * as protocol from "./protocol";
+import type { Kind, OperationName, WizardState } from "./protocol";
+import { messageOf, Server, withoutLinks } from "./server";
+import { taskProvider } from "./tasks";
+import { packageTree } from "./tree";
+import { runWizard } from "./wizard";
+
+let running: Server | undefined;
+
+export async function activate(context: vscode.ExtensionContext): Promise<void> {
+  // Listing the tasks activates every extension that has some, in any workspace.
+  if ((await vscode.workspace.findFiles("**/dwhc.yaml", undefined, 1)).length === 0) {
+    const watcher = vscode.workspace.createFileSystemWatcher("**/dwhc.yaml");
+    context.subscriptions.push(watcher);
+    watcher.onDidCreate(() => {
+      watcher.dispose();
+      if (!running) void start(context);
+    });
+    return;
+  }
+  await start(context);
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.stop();
+}
+
+async function start(context: vscode.ExtensionContext): Promise<void> {
+  const server = (running = new Server(context));
+  const previews = new Previews(server, context);
+
+  const wizard = (kind: Kind) => async (from?: Partial<WizardState>) => {
+    const project = from?.project ?? (await pickProject(server));
+    if (project !== undefined) await runWizard(server, { project, kind, answers: from?.answers ?? {} });
+  };
+  context.subscriptions.push(
+    command("dwhc.newHistorization", wizard("historization")),
+    command("dwhc.newPersisting", wizard("persisting")),
+    command("dwhc.showProcedure", async (from?: OperationName) => {
+      const operation = from ?? (await pickOperation(server));
+      if (operation) await previews.show(operation);
+    }),
+    command("dwhc.chooseTarget", (uri?: vscode.Uri) => previews.chooseTarget(uri)),
+    command("dwhc.convertToManual", async (from?: OperationName) => {
+      const operation = from ?? (await pickOperation(server, ({ canBeManual }) => canBeManual));
+      if (!operation) return;
+      const { project, object } = operation;
+      await applyAndShow(await server.request(protocol.manual, { project, object }));
+    }),
+    command("dwhc.restart", () => server.restart()),
+    vscode.window.createTreeView("dwhc.packages", { treeDataProvider: packageTree(server), showCollapseAll: true }),
+    vscode.tasks.registerTaskProvider("dwhc", taskProvider(server)),
+  );
+  await server.restart();
+  await vscode.commands.executeCommand("setContext", "dwhc.isActive", true);
+}
+
+/** A lens or a tree item passes an argument; the palette passes none. */
+function command(name: string, run: (from?: never) => Promise<void>): vscode.Disposable {
+  return vscode.commands.registerCommand(name, (from?: never) =>
+    run(from).catch((error: unknown) => void vscode.window.showErrorMessage(withoutLinks(`dwhc: ${messageOf(error)}`))),
+  );
+}

@@ -1,0 +1,69 @@
+// The server's own requests. src/lsp/extension.rs in dwhc answers them.
+
+import { type Location, type Range, RequestType } from "vscode-languageclient/node";
+
+export type Kind = "historization" | "persisting";
+
+/** A project is named by the URI of its dwhc.yaml. */
+export interface OperationName {
+  project: string;
+  object: string;
+}
+
+export interface Project {
+  uri: string;
+  name: string;
+  packages: Package[];
+}
+
+export interface Package {
+  name: string;
+  kind: Kind;
+  description: string | null;
+  location: Location;
+  operations: Operation[];
+}
+
+export interface Operation {
+  name: string;
+  source: string;
+  description: string | null;
+  location: Location;
+  canBeManual: boolean;
+}
+
+export type Answers = Record<string, string>;
+
+export interface Question {
+  topic: string;
+  prompt: string;
+  choices: { value: string; explanation: string }[];
+  /** What an answer that is none of the choices means, if there can be one. */
+  other: string | null;
+  default: string | null;
+  problem: string | null;
+}
+
+export interface Edit {
+  uri: string;
+  range: Range;
+  newText: string;
+}
+
+export interface Addition {
+  name: string;
+  edit: Edit;
+  concerns: { message: string; isError: boolean }[];
+}
+
+export interface WizardState {
+  project: string;
+  kind: Kind;
+  answers: Answers;
+}
+
+export const projects = new RequestType<object, Project[], void>("dwhc/projects");
+export const wizard = new RequestType<WizardState, { question: Question } | Addition, void>("dwhc/wizard");
+export const manual = new RequestType<OperationName, Edit, void>("dwhc/manual");
+export const targets = new RequestType<{ project: string }, { key: string; name: string }[], void>("dwhc/targets");
+export const procedure = new RequestType<OperationName & { target: string }, string, void>("dwhc/procedure");

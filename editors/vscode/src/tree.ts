@@ -1,0 +1,86 @@
+// The tree of packages: by project if there are several, then by type, each with its operations.
+
+import * as vscode from "vscode";
+import type { Location } from "vscode-languageclient/node";
+
+import { toRange } from "./edits";
+import type { Answers, Kind, Operation, Package, Project } from "./protocol";
+import type { Server } from "./server";
+
+const KINDS: { kind: Kind; title: string; icon: string }[] = [
+  { kind: "historization", title: "Historization", icon: "history" },
+  { kind: "persisting", title: "Persisting", icon: "database" },
+];
+
+/** A command that is started from an item gets the item as its argument. */
+interface Item extends Pick<vscode.TreeItem, keyof vscode.TreeItem> {
+  project: string;
+  object?: string;
+  answers?: Answers;
+  children?: Item[];
+}
+
+export function packageTree(server: Server): vscode.TreeDataProvider<Item> {
+  return {
+    onDidChangeTreeData: server.onDidChange,
+    getTreeItem: (item) => item,
+    async getChildren(parent) {
+      if (parent) return parent.children;
+      const projects = (await server.projects()).map(projectItem);
+      return projects.length === 1 ? projects[0]?.children : projects;
+    },
+  };
+}
+
+function projectItem({ uri: project, name, packages }: Project): Item {
+  const groups = KINDS.map(({ kind, title, icon }) => ({
+    ...branch(
+      project,
+      title,
+      icon,
+      packages.filter((one) => one.kind === kind).map((one) => packageItem(project, one)),
+    ),
+    id: `${project} ${kind}`,
+    contextValue: kind,
+  }));
+  const description = vscode.workspace.asRelativePath(vscode.Uri.parse(project));
+  return { ...branch(project, name, "folder-library", groups), id: project, description };
+}
+
+function packageItem(project: string, { name, kind, description, location, operations }: Package): Item {
+  return {
+    ...branch(
+      project,
+      name,
+      "package",
+      operations.map((operation) => operationItem(project, operation)),
+    ),
+    id: `${project} package ${name}`,
+    contextValue: kind,
+    answers: { package: name },
+    tooltip: description ?? undefined,
+    command: open(location),
+  };
+}
+
+function operationItem(project: string, { name, source, description, location, canBeManual }: Operation): Item {
+  return {
+    project,
+    object: name,
+    label: name,
+    description: `from ${source}`,
+    tooltip: description ?? undefined,
+    iconPath: new vscode.ThemeIcon("table"),
+    contextValue: canBeManual ? "operation.convertible" : "operation",
+    command: open(location),
+  };
+}
+
+function branch(project: string, label: string, icon: string, children: Item[]): Item {
+  const collapsibleState = vscode.TreeItemCollapsibleState.Expanded;
+  return { project, label, iconPath: new vscode.ThemeIcon(icon), children, collapsibleState };
+}
+
+function open({ uri, range }: Location): vscode.Command {
+  return { title: "Open", command: "vscode.open", arguments: [vscode.Uri.parse(uri), { selection: toRange(range) }] };
+}
