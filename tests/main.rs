@@ -7,6 +7,7 @@ mod extension;
 mod generated;
 mod inference;
 mod loads;
+mod lsp;
 mod support;
 mod translation;
 mod tsql_checker;

@@ -8,6 +8,7 @@ mod consequences;
 mod declare;
 mod graph;
 mod historization;
+mod memo;
 mod names;
 mod packages;
 mod persisting;
@@ -25,10 +26,12 @@ use std::io;
 
 use rayon::prelude::*;
 
+pub use memo::Memo;
 pub use names::parse_object_name;
 pub use sql::beside;
 
 use self::declare::{Body, Declarations};
+use self::memo::Basis;
 use self::report::Report;
 use self::scope::{Built, Scope};
 use self::settings::Settings;
@@ -47,6 +50,7 @@ pub struct Input<'a> {
     pub read: &'a dyn Fn(&str) -> io::Result<Vec<u8>>,
 }
 
+#[derive(Default)]
 pub struct Analysis {
     pub sources: Sources,
     /// `None` if the settings are unreadable. With errors, it lacks the objects that they affect.
@@ -59,6 +63,16 @@ pub struct Analysis {
 
 /// Analyses for `targets`, or if there are none for those of the project.
 pub fn analyze(input: &Input, targets: &[Engine]) -> Analysis {
+    run(input, targets, None)
+}
+
+/// Gives what [`analyze`] gives for the project's targets. The objects that no change affects are moved out of
+/// `previous`, which must be the last analysis with this memo.
+pub fn reanalyze(input: &Input, memo: &mut Memo, previous: &mut Analysis) -> Analysis {
+    run(input, &[], Some((memo, previous)))
+}
+
+fn run(input: &Input, targets: &[Engine], past: Option<(&mut Memo, &mut Analysis)>) -> Analysis {
     let mut sources = Sources::default();
     let mut report = Report::default();
     sources.add(input.project.source.clone());
@@ -69,7 +83,7 @@ pub fn analyze(input: &Input, targets: &[Engine]) -> Analysis {
     }
     let warehouse = input.project.content.as_ref().map(|project| {
         let settings = Settings::new(project, targets, &mut report);
-        let warehouse = resolve(input, &settings, &mut sources, &mut report);
+        let warehouse = resolve(input, &settings, &mut sources, past, &mut report);
         report.allow(&project.allow);
         warehouse
     });
@@ -77,23 +91,46 @@ pub fn analyze(input: &Input, targets: &[Engine]) -> Analysis {
     Analysis { sources, warehouse, diagnostics, references }
 }
 
-fn resolve(input: &Input, settings: &Settings, sources: &mut Sources, report: &mut Report) -> Warehouse {
+fn resolve(
+    input: &Input,
+    settings: &Settings,
+    sources: &mut Sources,
+    mut past: Option<(&mut Memo, &mut Analysis)>,
+    report: &mut Report,
+) -> Warehouse {
     let declarations = Declarations::collect(input.files, settings, report);
-    let texts: Vec<_> = declarations.all.iter().map(|one| sql::texts(one, input, sources)).collect();
-    let mut built: Vec<Option<Built>> = declarations.all.iter().map(|_| None).collect();
+    let included = |one| sql::has_files(one).then(|| sql::texts(one, input, sources));
+    let included: Vec<_> = declarations.all.iter().map(included).collect();
+    let recalled = match &mut past {
+        Some((memo, previous)) => memo.recall(previous, (&declarations, &included), sources, report),
+        None => declarations.all.iter().map(|_| None).collect(),
+    };
+    let (mut built, mut known) = (Vec::new(), Vec::new());
+    for ((recalled, included), declaration) in recalled.into_iter().zip(included).zip(&declarations.all) {
+        let (object, parsed) = recalled.map(|one| (one.built, one.parsed)).unzip();
+        built.push(object);
+        known.push(parsed.ok_or_else(|| included.unwrap_or_else(|| sql::texts(declaration, input, sources))));
+    }
 
     let scope = Scope { settings, declarations: &declarations, built: &built };
+    let parsed = known.into_par_iter().zip(&declarations.all);
     let parsed: Vec<Parsed> =
-        texts.into_par_iter().zip(&declarations.all).map(|(texts, one)| texts.parse(one, scope)).collect();
+        parsed.map(|(known, one)| known.unwrap_or_else(|texts| texts.parse(one, scope))).collect();
     let order = graph::order_objects(&declarations, &parsed, report);
 
     let mut parsed: Vec<_> = parsed.into_iter().map(Some).collect();
     for level in &order.levels {
         let scope = Scope { settings, declarations: &declarations, built: &built };
-        let work: Vec<_> = level.iter().filter_map(|&index| Some((index, parsed[index].take()?))).collect();
-        let done: Vec<_> = work.into_par_iter().map(|(index, parsed)| (index, build(index, parsed, scope))).collect();
-        for (index, (object, found)) in done {
+        let unbuilt = level.iter().filter(|&&index| built[index].is_none());
+        let work: Vec<_> = unbuilt.filter_map(|&index| Some((index, parsed[index].take()?))).collect();
+        let done = work
+            .into_par_iter()
+            .map(|(index, mut parsed)| (index, build(index, &mut parsed, scope), Basis::of(parsed)));
+        for (index, (object, found), basis) in done.collect::<Vec<_>>() {
             built[index] = object.filter(|_| !order.in_cycle[index]);
+            if let (Some((memo, _)), Some(built), Some(basis)) = (&mut past, &built[index], basis) {
+                memo.remember(built, basis, &found, &declarations);
+            }
             report.absorb(found);
         }
     }
@@ -119,14 +156,14 @@ fn resolve(input: &Input, settings: &Settings, sources: &mut Sources, report: &m
 }
 
 /// One object, once all its inputs have been built.
-fn build(index: usize, mut parsed: Parsed, scope: Scope) -> (Option<Built>, Report) {
+fn build(index: usize, parsed: &mut Parsed, scope: Scope) -> (Option<Built>, Report) {
     let declaration = &scope.declarations.all[index];
     let mut report = std::mem::take(&mut parsed.report);
     let built = match declaration.body {
         Body::Table(spec) => table::build(declaration, spec, scope, &mut report),
-        Body::Transformation(spec) => transformation::build(declaration, spec, &parsed, scope, &mut report),
-        Body::Historization(spec) => historization::build(declaration, spec, &parsed, scope, &mut report),
-        Body::Persisting(spec) => persisting::build(declaration, spec, &parsed, scope, &mut report),
+        Body::Transformation(spec) => transformation::build(declaration, spec, parsed, scope, &mut report),
+        Body::Historization(spec) => historization::build(declaration, spec, parsed, scope, &mut report),
+        Body::Persisting(spec) => persisting::build(declaration, spec, parsed, scope, &mut report),
         Body::Unreadable => None,
     };
     report.allow(declaration.body.allowed());

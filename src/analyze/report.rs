@@ -8,7 +8,7 @@ use crate::source::{Sources, Span};
 use crate::spec::Warning;
 use crate::yaml::{self, Spanned};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Report {
     pub diagnostics: Vec<Diagnostic>,
     pub references: Vec<Reference>,

@@ -1,5 +1,7 @@
 //! What is known while one object is built: the settings, every name, and the objects before it.
 
+use std::sync::Mutex;
+
 use super::declare::Declarations;
 use super::settings::Settings;
 use crate::model::{Column, Name, Object, ObjectName};
@@ -60,5 +62,29 @@ impl Catalog for Scope<'_> {
 
     fn names(&self) -> Box<dyn Iterator<Item = &ObjectName> + '_> {
         Box::new(self.declarations.all.iter().map(|declaration| &declaration.name))
+    }
+}
+
+/// A scope that notes the names that it is asked for in vain.
+pub struct Recorder<'a> {
+    pub scope: Scope<'a>,
+    pub absent: Mutex<Vec<ObjectName>>,
+}
+
+impl Catalog for Recorder<'_> {
+    fn defined(&self, name: &ObjectName) -> Option<&ObjectName> {
+        let found = self.scope.defined(name);
+        if let (None, Ok(mut absent)) = (found, self.absent.lock()) {
+            absent.push(name.clone());
+        }
+        found
+    }
+
+    fn object(&self, name: &ObjectName) -> Option<&Object> {
+        self.scope.object(name)
+    }
+
+    fn names(&self) -> Box<dyn Iterator<Item = &ObjectName> + '_> {
+        self.scope.names()
     }
 }

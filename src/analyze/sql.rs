@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Input;
 use super::declare::{Body, Declaration};
 use super::report::Report;
-use super::scope::Scope;
+use super::scope::{Recorder, Scope};
 use super::settings::Settings;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Naming, ObjectName, Select};
@@ -29,6 +29,8 @@ pub struct Parsed {
     pub source: Option<usize>,
     /// Each declaration that it reads, and where it says so.
     pub inputs: Vec<(usize, Span)>,
+    /// The names that its SQL could have meant, if they were defined.
+    pub absent: Vec<ObjectName>,
     /// Whether it reads something whose definition could not be read.
     pub has_lost_input: bool,
     /// Those that could be parsed, even if no target needs them, so that types do not depend on the targets.
@@ -47,6 +49,10 @@ pub enum Sql {
     Query(Box<Query>),
     Unanalysed(Select),
     Script(Box<Script>),
+}
+
+pub fn has_files(declaration: &Declaration) -> bool {
+    matches!(declaration.body, Body::Transformation(spec) if spec.sql_file.is_some())
 }
 
 pub fn texts(declaration: &Declaration, input: &Input, sources: &mut Sources) -> Texts {
@@ -117,6 +123,10 @@ pub fn beside(file: &str, relative: &str) -> Option<String> {
 }
 
 impl Texts {
+    pub fn are_readable(&self) -> bool {
+        !self.report.has_errors()
+    }
+
     pub fn parse(self, declaration: &Declaration, scope: Scope) -> Parsed {
         let Texts { key, variants, report } = self;
         let mut parsed = Parsed { report, ..Parsed::default() };
@@ -171,7 +181,8 @@ impl Parsed {
             found.push((self.source, source.span));
         }
         found.extend(depends_on.iter().map(|name| (declarations.find(name, name.span, &mut self.report), name.span)));
-        let context = scope.context(&declaration.name);
+        let catalog = Recorder { scope, absent: Default::default() };
+        let context = query::Context { catalog: &catalog, ..scope.context(&declaration.name) };
         for variant in &self.variants {
             let names = match &variant.sql {
                 Sql::Query(query) => query.inputs(context),
@@ -182,6 +193,7 @@ impl Parsed {
             };
             found.extend(names.iter().map(|(name, span)| (declarations.index(name), *span)));
         }
+        self.absent = catalog.absent.into_inner().unwrap_or_default();
         self.has_lost_input = found.iter().any(|(index, _)| index.is_none());
         self.inputs = found.into_iter().filter_map(|(index, span)| Some((index?, span))).collect();
         self.inputs.sort_by_key(|&(index, _)| &declarations.all[index].name);

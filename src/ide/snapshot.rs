@@ -23,10 +23,10 @@ pub struct Snapshot<'a> {
 pub struct LastSound(IndexMap<ObjectName, Object>);
 
 impl LastSound {
-    pub fn update(&mut self, old: Option<Analysis>, new: &Analysis, files: &[File<Definitions>]) {
+    pub fn update(&mut self, old: Analysis, new: &Analysis, files: &[File<Definitions>]) {
         let is_broken = |name: &ObjectName| new.warehouse.as_ref().is_none_or(|new| !new.objects.contains_key(name));
         self.0.retain(|name, _| is_broken(name));
-        let old = old.and_then(|old| old.warehouse).into_iter().flat_map(|old| old.objects);
+        let old = old.warehouse.into_iter().flat_map(|old| old.objects);
         self.0.extend(old.filter(|(name, _)| is_broken(name)));
         if !self.0.is_empty() {
             let declared: HashSet<_> = files.iter().flat_map(declared_in).map(|one| one.name).collect();

@@ -9,7 +9,7 @@ use std::{fs, io, mem};
 use rayon::prelude::*;
 
 use super::documents::Documents;
-use crate::analyze::{self, Analysis, Input};
+use crate::analyze::{self, Analysis, Input, Memo};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ide::{LastSound, Snapshot};
 use crate::source::{FileId, Span};
@@ -34,6 +34,7 @@ pub struct Project {
     /// What has changed since the analysis.
     changed: HashSet<String>,
     analysis: Option<Analysis>,
+    memo: Memo,
     last_sound: LastSound,
 }
 
@@ -49,6 +50,7 @@ impl Project {
             listing: Ok(BTreeSet::new()),
             changed: HashSet::from([SETTINGS.to_owned()]),
             analysis: None,
+            memo: Memo::default(),
             last_sound: LastSound::default(),
         };
         project.scan();
@@ -92,7 +94,7 @@ impl Project {
         if changed.is_empty() {
             return false;
         }
-        let old = self.analysis.take();
+        let (mut old, mut memo) = (self.analysis.take().unwrap_or_default(), mem::take(&mut self.memo));
         for name in &changed {
             self.included.get_mut().remove(name);
             self.stamps.get_mut().remove(name);
@@ -101,7 +103,9 @@ impl Project {
         let settings = self.settings.take().filter(|_| !changed.contains(SETTINGS));
         let settings = settings.unwrap_or_else(|| self.read_settings(documents));
         let read = |name: &str| self.read_included(name, documents);
-        let analysis = analyze::analyze(&Input { project: &settings, files: &self.files, read: &read }, &[]);
+        let analysis =
+            analyze::reanalyze(&Input { project: &settings, files: &self.files, read: &read }, &mut memo, &mut old);
+        self.memo = memo;
         self.last_sound.update(old, &analysis, &self.files);
         self.analysis = Some(analysis);
         self.settings = Some(settings);
