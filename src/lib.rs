@@ -2,6 +2,7 @@
 
 mod analyze;
 mod cli;
+mod db;
 mod diagnostic;
 mod emit;
 mod ide;

@@ -69,6 +69,22 @@ pub fn body(warehouse: &Warehouse, object: &Object, engine: Engine) -> Result<St
     Ok(Scripts::new(warehouse, engine)?.body(object)? + "\n")
 }
 
+/// The text of `deploy.sql` alone.
+pub fn deployment(warehouse: &Warehouse, engine: Engine) -> Result<String, Error> {
+    let scripts = Scripts::new(warehouse, engine)?;
+    scripts.deploy(&scripts.sections()?, &Deployment::everything(warehouse), None)
+}
+
+/// What runs one operation: its procedure's quoted name or, where there are no procedures, a run script of it alone.
+pub fn routine(warehouse: &Warehouse, object: &Object, engine: Engine) -> Result<String, Error> {
+    Scripts::new(warehouse, engine)?.routine(object)
+}
+
+/// Text as a constant.
+pub fn literal(engine: Engine, text: &str) -> String {
+    writer::dialect_of(engine).literal(text)
+}
+
 fn deploy_path(package: &Package) -> String {
     format!("packages/{}.sql", package.name)
 }

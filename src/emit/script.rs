@@ -88,6 +88,16 @@ impl<'a> Scripts<'a> {
         Ok(self.writer.render("run", context)? + "\n")
     }
 
+    pub fn routine(&self, object: &Object) -> Result<String, Error> {
+        match object.procedure().filter(|_| self.writer.dialect.has_procedures()) {
+            Some(name) => Ok(self.procedure(&name)),
+            None => {
+                let routines = Value::from_iter([self.section(object)?.routine]);
+                self.writer.render("run", context! { heading => format!("Loads {}.", object.name), routines })
+            }
+        }
+    }
+
     pub fn body(&self, object: &Object) -> Result<String, Error> {
         Load::of(self.warehouse, object).map_or(Ok(String::new()), |load| self.body_of(&load))
     }

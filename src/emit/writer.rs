@@ -15,13 +15,17 @@ pub struct Writer {
     templates: Environment<'static>,
 }
 
+pub fn dialect_of(engine: Engine) -> &'static dyn Dialect {
+    match engine {
+        Engine::SqlServer => &sqlserver::SqlServer,
+        Engine::Postgres => &postgres::Postgres,
+        Engine::DuckDb => &duckdb::DuckDb,
+    }
+}
+
 impl Writer {
     pub fn new(warehouse: &Warehouse, engine: Engine) -> Result<Writer, Error> {
-        let dialect: &'static dyn Dialect = match engine {
-            Engine::SqlServer => &sqlserver::SqlServer,
-            Engine::Postgres => &postgres::Postgres,
-            Engine::DuckDb => &duckdb::DuckDb,
-        };
+        let dialect = dialect_of(engine);
         let mut templates = Environment::new();
         templates.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
         templates.set_auto_escape_callback(|_| AutoEscape::None);

@@ -1,0 +1,28 @@
+//! Ctrl-C and requests to terminate. The first lets the database cancel and roll back; a second ends dwhc at once.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
+
+use super::{Error, Result};
+
+/// How long a wait may last before it checks again.
+pub const PATIENCE: Duration = Duration::from_millis(50);
+
+static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
+    let requested = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        // Without a handler the signal ends the process, which every load survives too.
+        _ = flag::register_conditional_default(signal, requested.clone());
+        _ = flag::register(signal, requested.clone());
+    }
+    requested
+});
+
+/// The signals are caught from the first call on.
+pub fn check() -> Result {
+    if REQUESTED.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+}

@@ -1,0 +1,101 @@
+//! Live databases: reaching one, and sending it what [`emit`](crate::emit) wrote.
+//!
+//! A [`Connection`] knows an engine and nothing of warehouses. A [`Session`] is a warehouse on a connection.
+
+mod address;
+mod duckdb;
+mod interrupt;
+mod session;
+mod statements;
+mod value;
+
+use std::{fmt, io};
+
+pub use address::Address;
+pub use session::{Logged, Session};
+pub use value::{Kind, LoadTime};
+
+use crate::emit;
+use crate::model::Type;
+use crate::spec::Engine;
+
+/// Canonical text, which [`Kind`] describes, or NULL.
+pub type Row = Vec<Option<String>>;
+
+#[derive(Debug, Default)]
+pub struct Rows {
+    /// Each one's name and kind. Empty after a statement that has no result.
+    pub columns: Vec<(String, Kind)>,
+    pub rows: Vec<Row>,
+}
+
+#[derive(Debug)]
+pub enum Error {
+    /// There is no way to the database, or no longer.
+    Unreachable(String),
+    /// The database refused a statement, and the open transaction is rolled back.
+    Refused {
+        /// Without any excerpt of the statement.
+        message: String,
+        statement: String,
+    },
+    /// The rows given to [`Session::replace_rows`] could not be read.
+    Input(String),
+    /// By Ctrl-C or a request to terminate. The open transaction is rolled back.
+    Interrupted,
+}
+
+pub type Result<T = ()> = std::result::Result<T, Error>;
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Error::Unreachable(message) | Error::Refused { message, .. } | Error::Input(message) => {
+                f.write_str(message)
+            }
+            Error::Interrupted => f.write_str("interrupted; what was not committed has been rolled back"),
+        }
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Error::Unreachable(error.to_string())
+    }
+}
+
+impl From<emit::Error> for Error {
+    fn from(error: emit::Error) -> Self {
+        Error::Unreachable(format!("the scripts could not be generated, which is a fault of dwhc: {error:#}"))
+    }
+}
+
+/// The table that a bulk load fills. Its names are quoted.
+pub struct Destination {
+    table: String,
+    columns: Vec<(String, Type)>,
+}
+
+impl Destination {
+    fn column_list(&self) -> String {
+        self.columns.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ")
+    }
+}
+
+/// One session of one engine. Any failure rolls back the open transaction.
+pub trait Connection {
+    fn engine(&self) -> Engine;
+
+    /// Runs a script as the stock client would, up to its first error, and gives its last statement's rows.
+    fn query(&mut self, script: &str) -> Result<Rows>;
+
+    fn execute(&mut self, script: &str) -> Result {
+        self.query(script).map(drop)
+    }
+
+    /// Runs what [`emit::routine`] gives, with arguments by name.
+    fn call(&mut self, routine: &str, arguments: &[(&str, &str)]) -> Result;
+
+    /// In one transaction, and holding only a few rows at a time.
+    fn replace_rows(&mut self, into: &Destination, rows: &mut dyn Iterator<Item = Result<Row>>) -> Result;
+}

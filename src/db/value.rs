@@ -1,0 +1,80 @@
+//! Values as text, in one form whatever the engine.
+
+use std::fmt;
+use std::str::FromStr;
+
+use jiff::civil::DateTime;
+use jiff::fmt::temporal::Pieces;
+
+/// What a result's column holds, as far as its canonical text depends on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Also `2025-01-31`, `08:00:00.5` and `2025-01-31 08:00:00.5`: a fraction of a second never ends in 0.
+    Text,
+    /// Fixed-length text, without its padding.
+    Padded,
+    /// `-0.50`, with as many decimals as its type has.
+    Exact,
+    /// The fewest digits that tell it from its neighbours, with no exponent.
+    Float,
+    /// `true` or `false`.
+    Boolean,
+    /// Hexadecimal, in lower case and with no prefix.
+    Binary,
+    /// A timestamp with a time zone, in UTC: `2025-01-31 08:00:00+00:00`.
+    Instant,
+}
+
+impl Kind {
+    /// From the text that an engine writes.
+    pub(super) fn canonical(self, text: &str) -> String {
+        match self {
+            Kind::Text => text.into(),
+            Kind::Padded => text.trim_end_matches(' ').into(),
+            Kind::Exact if text.trim_start_matches('-').starts_with('.') => text.replacen('.', "0.", 1),
+            Kind::Exact => text.into(),
+            Kind::Float => text.parse::<f64>().map_or_else(|_| text.into(), |number| number.to_string()),
+            Kind::Boolean => text.starts_with('t').to_string(),
+            Kind::Binary => text.trim_start_matches("\\x").to_lowercase(),
+            Kind::Instant => in_utc(text).map_or_else(|| text.into(), instant),
+        }
+    }
+}
+
+pub(super) fn timestamp(value: DateTime) -> String {
+    format!("{} {}", value.date(), value.time())
+}
+
+pub(super) fn instant(utc: DateTime) -> String {
+    timestamp(utc) + "+00:00"
+}
+
+/// With no time it is midnight, and with no offset it is UTC already.
+fn in_utc(text: &str) -> Option<DateTime> {
+    let pieces = Pieces::parse(text).ok().filter(|pieces| pieces.time_zone_annotation().is_none())?;
+    let offset = pieces.to_numeric_offset().map_or(0, |offset| offset.seconds());
+    let local = pieces.date().to_datetime(pieces.time().unwrap_or_default());
+    local.checked_sub(jiff::SignedDuration::from_secs(offset.into())).ok()
+}
+
+/// The one time of a run, in UTC and to the microsecond.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LoadTime(DateTime);
+
+impl FromStr for LoadTime {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match in_utc(text.trim()).filter(|value| value.year() > 0) {
+            Some(value) if value.nanosecond() == 0 => Ok(Self(value)),
+            Some(_) => Err("a load time has at most 6 digits after the second"),
+            None => Err("write 2025-01-31, 2025-01-31T08:00:00 (in UTC) or 2025-01-31T09:00:00+01:00"),
+        }
+    }
+}
+
+impl fmt::Display for LoadTime {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&timestamp(self.0))
+    }
+}
