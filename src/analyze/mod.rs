@@ -36,7 +36,7 @@ use self::report::Report;
 use self::scope::{Built, Scope};
 use self::settings::Settings;
 use self::sql::Parsed;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::Diagnostic;
 use crate::model::{Reference, Warehouse};
 use crate::source::Sources;
 use crate::spec::{Definitions, Engine, File, Project};

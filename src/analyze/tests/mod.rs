@@ -7,6 +7,7 @@ mod model;
 mod pages;
 
 use super::*;
+use crate::diagnostic::Code;
 use crate::model::Object;
 use crate::source::FileId;
 
