@@ -170,6 +170,6 @@ fn build(index: usize, parsed: &mut Parsed, scope: Scope) -> (Option<Built>, Rep
     if declaration.is_whole {
         return (built, report);
     }
-    report.diagnostics.retain(|found| consequences::is_independent(found, declaration, &parsed));
+    report.diagnostics.retain(|found| consequences::is_independent(found, declaration, parsed));
     (None, report)
 }
