@@ -80,8 +80,8 @@ impl<'a> Site<'a> {
         let load = mapping.get("type").map_or("full".into(), Node::text);
         let applies = |key: &str| {
             let is_misplaced = |&(other, owner): &(&str, &str)| other == key && owner != load && !has("<<");
-            !RIVALS.iter().any(|rivals| rivals.contains(&key) && rivals.iter().any(|rival| has(rival)))
-                && !(place.is("persistings/*") && ONLY_FOR_TYPE.iter().any(is_misplaced))
+            let has_rival = RIVALS.iter().any(|rivals| rivals.contains(&key) && rivals.iter().any(|rival| has(rival)));
+            !(has_rival || (place.is("persistings/*") && ONLY_FOR_TYPE.iter().any(is_misplaced)))
         };
         let colon = |is_nested| {
             if has_colon {
