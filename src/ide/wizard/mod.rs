@@ -100,7 +100,7 @@ pub fn step(analysis: &Analysis, kind: PackageType, answers: &Answers) -> Result
     let section = if kind == PackageType::Historization { "historizations" } else { "persistings" };
     let source = &analysis.sources[file];
     let edit = insert::definition(file, &source.text, section, &draft.name.to_string(), &draft.fields)
-        .ok_or_else(|| format!("the definition belongs in {}, whose YAML must be corrected first", source.path))?;
+        .ok_or_else(|| format!("it belongs in {}, which has YAML errors; `dwhc check` shows them", source.path))?;
     Ok(Step::Add(Addition { name: draft.name, edit, notes: draft.notes }))
 }
 
