@@ -23,7 +23,7 @@ interface Item extends Pick<vscode.TreeItem, keyof vscode.TreeItem> {
 export function packageTree(server: Server): vscode.TreeDataProvider<Item> {
   return {
     onDidChangeTreeData: server.onDidChange,
-    getTreeItem: (item) => item,
+    getTreeItem: (item) => Object.assign(new vscode.TreeItem(""), item),
     async getChildren(parent) {
       if (parent) return parent.children;
       const projects = (await server.projects()).map(projectItem);
