@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::report::Report;
 use super::scope::Scope;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::derived::{LOAD_LOG, OBJECTS, RUN_ALL};
+use crate::model::derived::{LOAD_LOG, OBJECT_COLUMNS, OBJECTS, RUN_ALL};
 use crate::model::{Name, Object, ObjectName, Package};
 use crate::source::Span;
 
@@ -41,7 +41,8 @@ impl Holder<'_> {
 
 pub fn report(scope: Scope, packages: &[Package], report: &mut Report) {
     let routine = |name: Name| ObjectName { schema: scope.settings.procedure_schema.clone(), name };
-    let mut claims = Vec::from([RUN_ALL, LOAD_LOG, OBJECTS].map(|name| (routine(Name::new(name)), Holder::Dwhc)));
+    let mut claims =
+        Vec::from([RUN_ALL, LOAD_LOG, OBJECTS, OBJECT_COLUMNS].map(|name| (routine(Name::new(name)), Holder::Dwhc)));
     claims.extend(packages.iter().map(|package| (routine(package.procedure()), Holder::Package(package))));
     for object in scope.built.iter().flatten().map(|built| &built.object) {
         claims.push((object.name.clone(), Holder::Object(object)));

@@ -11,7 +11,7 @@ use super::stored::{self, INDEX_KEY_BYTES};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Column, Historization, HistoryColumns, Kind, Name, Object, Operation, Origin, Type};
 use crate::source::Span;
-use crate::spec::{self, EmptySource, MissingRecords, Scd};
+use crate::spec::{self, EmptySource, MissingRecords, Scd, WhenAdded};
 use crate::yaml::Spanned;
 
 pub fn build(
@@ -47,6 +47,7 @@ pub fn build(
     let operation = Operation {
         source: source.object.name.clone(),
         package: Name::new(&spec.package),
+        adopt: spec.adopt,
         indexes: stored::indexes(&spec.indexes, Columns { object: name, all: &all }, source, settings, report),
     };
     let empty_source = spec.empty_source.unwrap_or(match spec.missing_records {
@@ -56,6 +57,7 @@ pub fn build(
     let object = Object {
         name: name.clone(),
         span: declaration.span,
+        renamed: Default::default(),
         description: spec.description.text(),
         columns: all,
         primary_key: vec![history.surrogate_key.clone()],
@@ -65,6 +67,7 @@ pub fn build(
             operation,
             history_columns: history,
             key,
+            filled_when_added: filled_when_added(spec, &policies),
             policies,
             missing_records: spec.missing_records,
             empty_source,
@@ -130,6 +133,12 @@ fn policies(
         policies.push((name.clone(), policy));
     }
     policies
+}
+
+fn filled_when_added(spec: &spec::Historization, policies: &[(Name, Scd)]) -> Vec<Name> {
+    let filled = spec.columns.0.iter().filter(|(_, column)| column.when_added == WhenAdded::FillCurrent);
+    let filled: Vec<_> = filled.map(|(name, _)| Name::new(name)).collect();
+    policies.iter().map(|(name, _)| name).filter(|name| filled.contains(name)).cloned().collect()
 }
 
 /// Whether the source leaves the history columns' names free.

@@ -12,6 +12,7 @@ mod memo;
 mod names;
 mod packages;
 mod persisting;
+mod renames;
 mod report;
 mod scope;
 mod settings;
@@ -138,6 +139,7 @@ fn resolve(
     let scope = Scope { settings, declarations: &declarations, built: &built };
     let packages = packages::resolve(input.files, scope, &order, report);
     persisting::report_duplicates(scope, report);
+    renames::report_rivals(scope, report);
     collisions::report(scope, &packages.list, report);
     let objects = order.sequence.iter().filter_map(|&index| {
         let mut object = built[index].take()?.object;
@@ -159,13 +161,16 @@ fn resolve(
 fn build(index: usize, parsed: &mut Parsed, scope: Scope) -> (Option<Built>, Report) {
     let declaration = &scope.declarations.all[index];
     let mut report = std::mem::take(&mut parsed.report);
-    let built = match declaration.body {
+    let mut built = match declaration.body {
         Body::Table(spec) => table::build(declaration, spec, scope, &mut report),
         Body::Transformation(spec) => transformation::build(declaration, spec, parsed, scope, &mut report),
         Body::Historization(spec) => historization::build(declaration, spec, parsed, scope, &mut report),
         Body::Persisting(spec) => persisting::build(declaration, spec, parsed, scope, &mut report),
         Body::Unreadable => None,
     };
+    if let Some(built) = &mut built {
+        renames::resolve(declaration, &mut built.object, scope, &mut report);
+    }
     report.allow(declaration.body.allowed());
     if declaration.is_whole {
         return (built, report);

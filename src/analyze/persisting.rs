@@ -45,11 +45,13 @@ pub fn build(
     let operation = Operation {
         source: source.object.name.clone(),
         package: Name::new(&spec.package),
+        adopt: spec.adopt,
         indexes: stored::indexes(&spec.indexes, Columns { object: name, all: &columns }, source, settings, report),
     };
     let object = Object {
         name: name.clone(),
         span: declaration.span,
+        renamed: Default::default(),
         description: spec.description.text(),
         columns,
         primary_key,

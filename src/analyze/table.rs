@@ -30,6 +30,7 @@ pub fn build(declaration: &Declaration, spec: &spec::Table, scope: Scope, report
     let object = Object {
         name: name.clone(),
         span: declaration.span,
+        renamed: Default::default(),
         description: spec.description.text(),
         primary_key: columns.key(&spec.primary_key, report),
         hash_key: spec.hash_key.as_ref().and_then(|word| columns.name(word, report)),

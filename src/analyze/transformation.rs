@@ -55,6 +55,7 @@ pub fn build(
     let object = Object {
         name: name.clone(),
         span: declaration.span,
+        renamed: Default::default(),
         description: spec.description.text(),
         primary_key: columns.key(&spec.primary_key, report),
         hash_key: spec.hash_key.as_ref().and_then(|word| columns.name(word, report)),

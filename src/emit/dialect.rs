@@ -8,7 +8,7 @@ use crate::plan::{Expr, Field, Purpose, Relation, Source, Table};
 /// A dialect's templates, from the files beside it.
 macro_rules! templates {
     ($($more:literal),*) => {
-        templates!(@ "deploy", "table", "view", "operation", "body", "run", "twin", "swap" $(, $more)*)
+        templates!(@ "deploy", "table", "view", "operation", "body", "run", "helpers", "twin", "swap" $(, $more)*)
     };
     (@ $($name:literal),*) => {
         &[$(($name, include_str!(concat!($name, ".sql")))),*]
@@ -27,6 +27,15 @@ pub trait Dialect: Sync {
 
     fn keeps_index(&self, _purpose: Purpose) -> bool {
         true
+    }
+
+    fn keeps_primary_key(&self, _table: &Table) -> bool {
+        true
+    }
+
+    /// Whether an index can give the rows their order.
+    fn clusters(&self) -> bool {
+        false
     }
 
     /// What follows the type of the column that the engine numbers.
@@ -89,9 +98,6 @@ pub trait Dialect: Sync {
         format!("dwhc_{name}")
     }
 
-    /// A subquery for [`Relation::Catalog`].
-    fn catalog(&self) -> &'static str;
-
     /// What follows a relation's alias.
     fn hint(&self, _relation: &Relation) -> &'static str {
         ""
@@ -99,7 +105,15 @@ pub trait Dialect: Sync {
 
     // Statements, each with its semicolon
 
-    fn stage(&self, writer: &Writer, table: &str, fields: &[Field], query: &str) -> String;
+    fn create_work_table(&self, writer: &Writer, table: &str, fields: &[Field]) -> String;
+
+    /// Makes a work table of a query's rows, with the types that the engine gives them.
+    fn stage_query(&self, table: &str, query: &str) -> String;
+
+    /// The same, where the plan knows the columns.
+    fn stage(&self, _writer: &Writer, table: &str, _fields: &[Field], query: &str) -> String {
+        self.stage_query(table, query)
+    }
 
     /// Pairs of a variable's name and its value.
     fn set(&self, values: &[(&str, String)], from: Option<&str>) -> String;

@@ -12,7 +12,6 @@ impl Writer {
             Expr::Column(alias, name) => format!("{alias}.{}", self.name(name)),
             Expr::Variable(name) => dialect.variable(name),
             Expr::Text(text) => dialect.literal(text),
-            Expr::Spelled(name) => dialect.literal(self.naming.stored(name)),
             Expr::Number(number) => number.to_string(),
             Expr::OpenEnd => dialect.open_end().into(),
             Expr::Now => dialect.now().into(),
@@ -85,24 +84,15 @@ impl Writer {
     }
 
     pub fn source(&self, source: &Source) -> String {
-        let columns = match &source.relation {
-            Relation::Values(columns, _) => format!(" ({})", self.names(columns)),
-            _ => String::new(),
-        };
         let relation = &source.relation;
-        format!("{} AS {}{columns}{}", self.relation(relation), source.alias, self.dialect.hint(relation))
+        format!("{} AS {}{}", self.relation(relation), source.alias, self.dialect.hint(relation))
     }
 
     pub fn relation(&self, relation: &Relation) -> String {
         match relation {
             Relation::Stored(name) | Relation::Target(name) | Relation::Steady(name) => self.object(name),
             Relation::Work(name) => self.dialect.work_table(name),
-            Relation::Catalog => self.dialect.catalog().into(),
             Relation::Derived(query) => self.subquery(query),
-            Relation::Values(_, rows) => {
-                let row = |row: &Vec<Expr>| format!("({})", hang(&self.exprs(row), 1));
-                enclose(&clause("VALUES", &rows.iter().map(row).collect::<Vec<_>>().join(",\n")))
-            }
         }
     }
 

@@ -7,6 +7,7 @@ mod duckdb;
 mod expression;
 mod layout;
 mod manifest;
+mod planned;
 mod postgres;
 mod script;
 mod sqlserver;
@@ -18,6 +19,7 @@ use rayon::prelude::*;
 use crate::model::{Name, Object, Package, Warehouse};
 use crate::plan::Deployment;
 use crate::spec::Engine;
+pub use planned::Deployed;
 use script::Scripts;
 
 /// One file of a build.
@@ -50,6 +52,12 @@ pub fn build(warehouse: &Warehouse, engine: Engine, only: &[Name]) -> Result<Vec
         files.push(File { path: "manifest.json".into(), text: manifest });
     }
     Ok(files)
+}
+
+/// What `OBJECTS` holds once `deploy.sql` has run, apart from indexes and what earlier definitions left behind.
+pub fn deployed(warehouse: &Warehouse, engine: Engine) -> Result<Vec<Deployed>, Error> {
+    let scripts = Scripts::new(warehouse, engine)?;
+    Ok(scripts.sections()?.into_iter().chain(scripts.callers(None)?).flat_map(|section| section.deployed).collect())
 }
 
 /// The statements that deploy one object, and load it if it is an operation's target.

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::Error;
 use super::layout::{clause, indent, list};
+use super::planned::Deployed;
 use super::writer::Writer;
 use crate::model::derived::RUN_ALL;
 use crate::model::{Kind, Name, Object, ObjectName, Package, Transformation, Warehouse};
@@ -14,21 +15,46 @@ use crate::plan::{self, Deployment, LOAD_TIME, Load, Table, Variable};
 use crate::spec::Engine;
 
 /// One object's SQL. It is written once, however many scripts hold it.
+#[derive(Default)]
 pub struct Section {
     /// Creates its table or view; empty for an external table.
     pub definition: Arc<str>,
     /// Loads it: a procedure, or the statements themselves. Empty unless it is an operation's target.
     pub routine: Arc<str>,
+    /// Tells the script's helper routines of both.
+    planned: String,
+    /// Changes its deployed table, on an engine whose routines cannot.
+    reshape: Arc<str>,
+    pub deployed: Vec<Deployed>,
 }
 
 pub struct Scripts<'a> {
     warehouse: &'a Warehouse,
     writer: Writer,
+    /// dwhc's own tables and helper routines, with which every deployment starts.
+    preamble: Arc<str>,
+}
+
+impl Section {
+    fn record(&mut self, writer: &Writer, kind: &str, name: &ObjectName, statements: &str) {
+        let deployed = Deployed::new(name, statements);
+        if !self.planned.is_empty() {
+            self.planned.push('\n');
+        }
+        self.planned += &writer.plan_routine(kind, name, &deployed);
+        self.deployed.push(deployed);
+    }
 }
 
 impl<'a> Scripts<'a> {
     pub fn new(warehouse: &'a Warehouse, engine: Engine) -> Result<Self, Error> {
-        Ok(Self { warehouse, writer: Writer::new(warehouse, engine)? })
+        let writer = Writer::new(warehouse, engine)?;
+        let table = |(table, heading): (Table, &str)| {
+            writer.render("table", context! { heading, table => writer.table_context(&table) })
+        };
+        let mut parts = plan::own_tables(warehouse).into_iter().map(table).collect::<Result<Vec<_>, _>>()?;
+        parts.push(writer.render("helpers", context! {})?);
+        Ok(Self { warehouse, preamble: parts.join("\n\n").into(), writer })
     }
 
     /// In the order of the warehouse's objects.
@@ -38,40 +64,66 @@ impl<'a> Scripts<'a> {
     }
 
     pub fn section(&self, object: &Object) -> Result<Section, Error> {
-        let definition = match (&object.kind, Table::of(object)) {
-            (Kind::Transformation(view), _) => self.view(object, view)?,
-            (_, Some(table)) => self.table(&table, &heading(object))?,
-            (_, None) => String::new(),
-        };
-        let routine = Load::of(self.warehouse, object).map(|load| self.operation(object, &load)).transpose()?;
-        Ok(Section { definition: definition.into(), routine: routine.unwrap_or_default().into() })
+        let writer = &self.writer;
+        let mut section = Section::default();
+        if let Kind::Transformation(view) = &object.kind {
+            section.definition = self.view(object, view)?.into();
+            // The same text gives other columns when the types that it reads change.
+            section.record(writer, "view", &object.name, &format!("{}{}", section.definition, plan::shape(object)));
+        } else if let Some(table) = Table::of(object) {
+            let context = writer.table_context(&table);
+            section.definition =
+                writer.render("table", context! { heading => heading(object), table => context.clone() })?.into();
+            let deployed = Deployed::new(&object.name, &format!("{}{}", section.definition, plan::shape(object)));
+            section.planned = writer.plan_table(self.warehouse, object, &table, &deployed);
+            section.deployed.push(deployed);
+            if !writer.dialect.has_procedures() {
+                section.reshape = self.reshape(object, context)?.into();
+            }
+        }
+        if let (Some(load), Some(procedure)) = (Load::of(self.warehouse, object), object.procedure()) {
+            section.routine = self.operation(object, &load)?.into();
+            if writer.dialect.has_procedures() {
+                section.record(writer, "procedure", &self.in_own_schema(&procedure), &section.routine.clone());
+            }
+        }
+        Ok(section)
+    }
+
+    /// The procedures that run one package, or those that run each and all.
+    pub fn callers(&self, package: Option<&Package>) -> Result<Vec<Section>, Error> {
+        if !self.writer.dialect.has_procedures() {
+            return Ok(Vec::new());
+        }
+        let mut callers =
+            self.packages(package).iter().map(|package| self.package(package)).collect::<Result<Vec<_>, _>>()?;
+        if package.is_none() {
+            let calls = self.warehouse.packages.iter().map(Package::procedure);
+            callers.push(self.caller(&Name::new(RUN_ALL), "Runs every package, in order.", calls)?);
+        }
+        Ok(callers)
     }
 
     /// Deploys one package, or everything.
     pub fn deploy(&self, sections: &[Section], plan: &Deployment, package: Option<&Package>) -> Result<String, Error> {
         let writer = &self.writer;
-        let sections = || plan.objects.iter().filter_map(|object| self.find(sections, &object.name));
-        let mut parts: Vec<Arc<str>> = sections().map(|section| section.definition.clone()).collect();
-        if writer.dialect.has_procedures() {
-            parts.extend(sections().map(|section| section.routine.clone()).filter(|routine| !routine.is_empty()));
-            for package in self.packages(package) {
-                parts.push(self.package(package)?.into());
-            }
-            if package.is_none() {
-                let calls = self.warehouse.packages.iter().map(Package::procedure);
-                parts.push(self.caller(&Name::new(RUN_ALL), "Runs every package, in order.", calls)?.into());
-            }
-        }
-        let own_tables = plan.own_tables.iter().map(|(table, about)| self.table(table, about));
+        let callers = self.callers(package)?;
+        let sections = || plan.objects.iter().filter_map(|object| self.find(sections, &object.name)).chain(&callers);
+        let texts = |text: fn(&Section) -> &Arc<str>| {
+            sections().map(text).filter(|text| !text.is_empty()).cloned().collect::<Value>()
+        };
         let context = context! {
             heading => self.script_heading("Deploys", package),
             own_schema => writer.name_context(&self.warehouse.procedure_schema),
-            own_tables => own_tables.collect::<Result<Value, Error>>()?,
-            checks => writer.steps(&plan.checks)?,
-            work_tables => writer.work_tables(&plan.checks),
+            preamble => self.preamble.clone(),
+            plan => writer.begin_plan(&self.warehouse.name, package.is_none()),
+            plan_tables => writer.plan_tables(),
+            planned => sections().map(|section| section.planned.as_str()).collect::<Vec<_>>().join("\n"),
+            is_whole => package.is_none(),
             schemas => plan.schemas.iter().map(|schema| writer.name_context(schema)).collect::<Value>(),
-            swaps => plan.swaps,
-            parts => parts.into_iter().collect::<Value>(),
+            reshapes => texts(|section| &section.reshape),
+            definitions => texts(|section| &section.definition),
+            routines => texts(|section| &section.routine),
         };
         Ok(writer.render("deploy", context)? + "\n")
     }
@@ -102,8 +154,15 @@ impl<'a> Scripts<'a> {
         Load::of(self.warehouse, object).map_or(Ok(String::new()), |load| self.body_of(&load))
     }
 
-    fn table(&self, table: &Table, heading: &str) -> Result<String, Error> {
-        self.writer.render("table", context! { heading, table => self.writer.table_context(table) })
+    fn reshape(&self, object: &Object, table: Value) -> Result<String, Error> {
+        let former = |name: &ObjectName| context! { id => plan::id(name), name => self.writer.name(&name.name) };
+        let context = context! {
+            table,
+            former => object.renamed.from.iter().map(former).collect::<Value>(),
+            adopts => object.operation().is_some_and(|operation| operation.adopt),
+            is_source => object.operation().is_none(),
+        };
+        self.writer.render("reshape", context)
     }
 
     fn view(&self, object: &Object, view: &Transformation) -> Result<String, Error> {
@@ -157,16 +216,19 @@ impl<'a> Scripts<'a> {
         self.writer.render("body", context! { steps, variables, work_tables => self.writer.work_tables(&load.body) })
     }
 
-    fn package(&self, package: &Package) -> Result<String, Error> {
+    fn package(&self, package: &Package) -> Result<Section, Error> {
         let description = package.description.as_deref().unwrap_or_default();
         let calls = package.operations.iter().filter_map(|name| self.warehouse.objects.get(name)?.procedure());
         self.caller(&package.procedure(), &format!("Runs the package {}.\n{description}", package.name), calls)
     }
 
     /// A procedure that calls others with one load time.
-    fn caller(&self, name: &Name, heading: &str, calls: impl Iterator<Item = Name>) -> Result<String, Error> {
+    fn caller(&self, name: &Name, heading: &str, calls: impl Iterator<Item = Name>) -> Result<Section, Error> {
         let calls = calls.map(|call| self.procedure(&call)).collect::<Value>();
-        self.writer.render("package", context! { heading, procedure => self.procedure(name), calls })
+        let routine = self.writer.render("package", context! { heading, procedure => self.procedure(name), calls })?;
+        let mut section = Section::default();
+        section.record(&self.writer, "procedure", &self.in_own_schema(name), &routine);
+        Ok(Section { routine: routine.into(), ..section })
     }
 
     fn variable(&self, variable: &Variable) -> Value {
@@ -174,7 +236,11 @@ impl<'a> Scripts<'a> {
     }
 
     fn procedure(&self, name: &Name) -> String {
-        self.writer.object(&ObjectName { schema: self.warehouse.procedure_schema.clone(), name: name.clone() })
+        self.writer.object(&self.in_own_schema(name))
+    }
+
+    fn in_own_schema(&self, name: &Name) -> ObjectName {
+        ObjectName { schema: self.warehouse.procedure_schema.clone(), name: self.writer.naming.shorten(name) }
     }
 
     fn packages<'p>(&'p self, only: Option<&'p Package>) -> &'p [Package] {

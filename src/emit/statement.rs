@@ -92,7 +92,11 @@ impl Writer {
         }
         let columns = enclose(&self.names(merge.insert.iter().map(|(column, _)| column)));
         let values = enclose(&list(merge.insert.iter().map(|(_, value)| self.expr(value))));
-        lines.push(format!("WHEN NOT MATCHED THEN\n{};", indent(&format!("INSERT {columns}\nVALUES {values}"), 4)));
+        lines.push(format!(
+            "WHEN NOT MATCHED AND {} THEN\n{};",
+            self.expr(&merge.insert_when),
+            indent(&format!("INSERT {columns}\nVALUES {values}"), 4)
+        ));
         lines.join("\n")
     }
 
@@ -103,7 +107,6 @@ impl Writer {
             retired => self.object_context(&swap.table.name.retired()),
             switching => swap.how == Replacement::PartitionSwitching,
             target => swap.table.name.to_string(),
-            schema => self.name_context(&swap.table.name.schema),
         };
         self.render(template, context)
     }

@@ -5,8 +5,9 @@ use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value, context};
 
 use super::dialect::Dialect;
 use super::{Error, duckdb, layout, postgres, sqlserver};
+use crate::model::derived::{OBJECT_COLUMNS, OBJECTS};
 use crate::model::{Name, Naming, ObjectName, Type, Warehouse};
-use crate::plan::{Field, Purpose, Table, TableIndex};
+use crate::plan::{self, Field, Purpose, Table, TableIndex};
 use crate::spec::Engine;
 
 pub struct Writer {
@@ -36,12 +37,24 @@ impl Writer {
         templates.add_filter("literal", |text: &str| dialect.literal(text));
         templates.add_filter("variable", |name: &str| dialect.variable(name));
         templates.add_filter("dollar_quoted", postgres::dollar_quoted);
+        templates.add_filter("work", |name: &str| dialect.work_table(name));
+        templates.add_filter("stage", |query: &str, name: &str| {
+            dialect.stage_query(&dialect.work_table(name), query.trim_end())
+        });
+        templates.add_template("compare", include_str!("shared/compare.sql"))?;
+        templates.add_template("record", include_str!("shared/record.sql"))?;
         for (name, source) in dialect.templates() {
             templates.add_template(name, source)?;
         }
         let mut writer = Writer { dialect, naming: warehouse.naming(engine), templates };
         let schema = writer.name(&warehouse.procedure_schema);
         writer.templates.add_global("procedure_schema", schema);
+        let own = |name| ObjectName { schema: warehouse.procedure_schema.clone(), name: Name::new(name) };
+        for (global, name) in [("objects", OBJECTS), ("object_columns", OBJECT_COLUMNS)] {
+            let table = writer.object(&own(name));
+            writer.templates.add_global(global, table);
+        }
+        writer.templates.add_global("objects_name", own(OBJECTS).to_string());
         writer.templates.add_global("now", dialect.now());
         Ok(writer)
     }
@@ -69,6 +82,13 @@ impl Writer {
         ty.spell(self.naming.engine).map_or_else(|| ty.display(self.naming.engine), |spelling| spelling.sql)
     }
 
+    /// Names and types, in parentheses.
+    pub fn columns(&self, fields: &[Field]) -> String {
+        layout::enclose(&layout::list(
+            fields.iter().map(|field| format!("{} {}", self.name(&field.name), self.ty(&field.ty))),
+        ))
+    }
+
     /// For templates: `quoted` for SQL, `stored` for the catalog.
     pub fn name_context(&self, name: &Name) -> Value {
         context! { quoted => self.name(name), stored => self.naming.stored(&self.naming.shorten(name)) }
@@ -85,22 +105,21 @@ impl Writer {
             if table.numbered.as_ref() == Some(&field.name) {
                 text = format!("{text} {}", self.dialect.numbering(self, table));
             }
-            context! { text, nullable => field.nullable, description => field.description.clone() }
+            context! { text, name => self.name_context(&field.name), nullable => field.nullable, description => field.description.clone() }
         };
         let index = |index: &TableIndex| {
-            let only = |(column, operator): &(Name, &str)| {
-                format!("{} {operator} {}", self.name(column), self.dialect.open_end())
-            };
             context! {
                 name => self.object_context(&index.name),
                 columns => self.names(&index.columns),
                 unique => index.unique,
-                only => index.only.as_ref().map(only),
-                orders_rows => index.purpose == Purpose::Ordering,
+                definition => self.create_index(table, index),
+                only => self.index_filter(index),
             }
         };
-        let key = (!table.primary_key.is_empty()).then(|| self.key_context(&table.name, &table.primary_key));
-        let indexes = table.indexes.iter().filter(|index| self.dialect.keeps_index(index.purpose));
+        let key = self
+            .primary_key(table)
+            .map(|definition| context! { definition, ..self.key_context(&table.name, &table.primary_key) });
+        let indexes = self.indexes(table);
         let partition = table.name.partition();
         context! {
             name => self.object_context(&table.name),
@@ -108,12 +127,48 @@ impl Writer {
             first_column => table.fields.first().map(|field| self.name(&field.name)),
             key,
             indexes => indexes.map(index).collect::<Value>(),
+            numbered => table.numbered.as_ref().map(|name| context! { name => self.name(name), how => self.dialect.numbering(self, table) }),
+            schema => self.name_context(&table.name.schema),
+            id => plan::id(&table.name),
             sequence => self.dialect.sequence(table).map(|sequence| self.object(&sequence)),
             partition => table.switched.then(|| context! {
                 name => self.object_context(&partition),
                 key => self.key_context(&partition, &table.primary_key),
             }),
         }
+    }
+
+    pub fn indexes<'a>(&'a self, table: &'a Table) -> impl Iterator<Item = &'a TableIndex> {
+        table.indexes.iter().filter(|index| self.dialect.keeps_index(index.purpose))
+    }
+
+    /// The constraint, as it stands in CREATE TABLE or after ADD.
+    pub fn primary_key(&self, table: &Table) -> Option<String> {
+        (!table.primary_key.is_empty() && self.dialect.keeps_primary_key(table)).then(|| {
+            let yields =
+                self.dialect.clusters() && table.indexes.iter().any(|index| index.purpose == Purpose::Ordering);
+            let (name, how) = (self.name(&table.name.primary_key().name), if yields { " NONCLUSTERED" } else { "" });
+            format!("CONSTRAINT {name} PRIMARY KEY{how} ({})", self.on_one_line(&table.primary_key))
+        })
+    }
+
+    pub fn create_index(&self, table: &Table, index: &TableIndex) -> String {
+        let unique = if index.unique { "UNIQUE " } else { "" };
+        let clustered = if self.dialect.clusters() && index.purpose == Purpose::Ordering { "CLUSTERED " } else { "" };
+        let (name, on, columns) =
+            (self.name(&index.name.name), self.object(&table.name), self.on_one_line(&index.columns));
+        format!("CREATE {unique}{clustered}INDEX {name} ON {on} ({columns}){}", self.index_filter(index))
+    }
+
+    fn index_filter(&self, index: &TableIndex) -> String {
+        let filter = |(column, operator): &(Name, &str)| {
+            format!(" WHERE {} {operator} {}", self.name(column), self.dialect.open_end())
+        };
+        index.only.as_ref().map(filter).unwrap_or_default()
+    }
+
+    fn on_one_line(&self, names: &[Name]) -> String {
+        names.iter().map(|name| self.name(name)).collect::<Vec<_>>().join(", ")
     }
 
     fn key_context(&self, table: &ObjectName, columns: &[Name]) -> Value {

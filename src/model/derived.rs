@@ -9,6 +9,8 @@ pub const RUN_ALL: &str = "RUN_ALL";
 pub const LOAD_LOG: &str = "LOAD_LOG";
 /// The table with one row for each object that the scripts created.
 pub const OBJECTS: &str = "OBJECTS";
+/// The table with one row for each column of the tables among them.
+pub const OBJECT_COLUMNS: &str = "OBJECT_COLUMNS";
 
 impl Package {
     pub fn procedure(&self) -> Name {

@@ -66,6 +66,21 @@ pub struct Object {
     /// The objects that it reads directly, by name and without repeats.
     pub inputs: Vec<ObjectName>,
     pub kind: Kind,
+    pub renamed: Renamed,
+}
+
+/// The names that an object and its columns had in earlier definitions.
+#[derive(Clone, Debug, Default)]
+pub struct Renamed {
+    pub from: Vec<ObjectName>,
+    /// Pairs of a column and one of its former names.
+    pub columns: Vec<(Name, Name)>,
+}
+
+impl Renamed {
+    pub fn of_column<'a>(&'a self, column: &'a Name) -> impl Iterator<Item = &'a Name> {
+        self.columns.iter().filter(move |(name, _)| name == column).map(|(_, former)| former)
+    }
 }
 
 impl Object {
@@ -77,6 +92,11 @@ impl Object {
     pub fn readable_columns(&self) -> impl Iterator<Item = &Column> {
         let is_table = matches!(self.kind, Kind::Table(_));
         self.columns.iter().filter(move |column| !is_table || column.hash_of.is_empty())
+    }
+
+    /// Whether it is a table, and the scripts create it.
+    pub fn is_created_table(&self) -> bool {
+        !matches!(self.kind, Kind::Transformation(_) | Kind::Table(Table { external: true, .. }))
     }
 
     pub fn operation(&self) -> Option<&Operation> {

@@ -11,6 +11,8 @@ pub struct Operation {
     pub source: ObjectName,
     pub package: Name,
     pub indexes: Vec<Index>,
+    /// It may take over a table that dwhc did not create for it.
+    pub adopt: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,6 +37,8 @@ pub struct Historization {
     pub key: Vec<Name>,
     /// The policy of each source column outside the key, in the source's order.
     pub policies: Vec<(Name, Scd)>,
+    /// The columns with `when_added: fill_current`.
+    pub filled_when_added: Vec<Name>,
     pub missing_records: MissingRecords,
     pub empty_source: EmptySource,
 }
@@ -50,6 +54,11 @@ pub enum Role {
 }
 
 impl Historization {
+    /// Whether the first load after the column was added writes it into the current versions, in place.
+    pub fn fills(&self, column: &Name) -> bool {
+        self.filled_when_added.contains(column) || self.role(column) == Some(Role::Tracked(Scd::Keep))
+    }
+
     pub fn role(&self, column: &Name) -> Option<Role> {
         let HistoryColumns { surrogate_key, valid_from, valid_to } = &self.history_columns;
         let own = [(surrogate_key, Role::SurrogateKey), (valid_from, Role::ValidFrom), (valid_to, Role::ValidTo)];

@@ -4,26 +4,19 @@ use std::collections::BTreeSet;
 
 use super::delivery::hash;
 use super::load::log_table;
-use super::registry::{Entry, Registry};
-use super::{Assignment, Expr, Step, Table};
-use crate::model::{Column, Kind, Name, Object, Package, PersistingType, Transformation, Warehouse};
-use crate::spec::Replacement;
+use super::registry::Registry;
+use super::{Assignment, Expr, Table};
+use crate::model::{Column, Kind, Name, Object, Package, Transformation, Warehouse};
 
 pub struct Deployment<'a> {
-    /// dwhc's own tables, which the checks need first, and what each is for.
-    pub own_tables: [(Table, &'static str); 2],
-    /// They refuse before anything else changes.
-    pub checks: Vec<Step>,
     pub schemas: BTreeSet<&'a Name>,
     /// Each after its inputs.
     pub objects: Vec<&'a Object>,
-    /// Whether any load swaps a twin in.
-    pub swaps: bool,
 }
 
 impl<'a> Deployment<'a> {
     pub fn everything(warehouse: &'a Warehouse) -> Self {
-        Self::of(warehouse, warehouse.objects.values().collect())
+        Self::of(warehouse.objects.values().collect())
     }
 
     /// A package's targets and all that they read, down to the targets of the packages before it.
@@ -37,31 +30,22 @@ impl<'a> Deployment<'a> {
                 pending.extend(&object.inputs);
             }
         }
-        Self::of(warehouse, positions.into_iter().map(|position| &warehouse.objects[position]).collect())
+        Self::of(positions.into_iter().map(|position| &warehouse.objects[position]).collect())
     }
 
-    fn of(warehouse: &'a Warehouse, mut objects: Vec<&'a Object>) -> Self {
+    fn of(mut objects: Vec<&'a Object>) -> Self {
         objects.retain(|object| !matches!(&object.kind, Kind::Table(table) if table.external));
-        let entries: Vec<_> =
-            objects.iter().filter_map(|object| Some(Entry::of(object, &Table::of(object)?))).collect();
-        let registry = Registry::of(warehouse);
-        let swaps = |object: &&Object| match &object.kind {
-            Kind::Persisting(persisting) => {
-                matches!(persisting.how, PersistingType::Full(how) if how != Replacement::Truncate)
-            }
-            _ => false,
-        };
-        Deployment {
-            own_tables: [
-                (registry.table(), "One row for each table that these scripts created."),
-                (log_table(warehouse), "One row for each run of an operation."),
-            ],
-            checks: registry.claim(&entries),
-            schemas: objects.iter().map(|object| &object.name.schema).collect(),
-            swaps: objects.iter().any(swaps),
-            objects,
-        }
+        Deployment { schemas: objects.iter().map(|object| &object.name.schema).collect(), objects }
     }
+}
+
+/// dwhc's own tables, and what each is for.
+pub fn own_tables(warehouse: &Warehouse) -> [(Table, &'static str); 3] {
+    [
+        (Registry(warehouse).objects(), "One row for each thing that these scripts created."),
+        (Registry(warehouse).columns(), "One row for each column of the tables among them."),
+        (log_table(warehouse), "One row for each run of an operation."),
+    ]
 }
 
 /// The select list that adds a view's casts and hashes to its query, known as `alias`. `None` if it has neither.

@@ -11,7 +11,12 @@ const SOURCE_ROWS: Variable = Variable::count("source_rows");
 const NEW_KEYS: Variable = Variable::count("new_keys");
 const MISSING_KEYS: Variable = Variable::count("missing_keys");
 
-pub fn steps(delivery: &Delivery, table: &Table, history: &Historization) -> Vec<Step> {
+pub fn steps(
+    delivery: &Delivery,
+    table: &Table,
+    history: &Historization,
+    _registry: super::registry::Registry,
+) -> Vec<Step> {
     let own = &history.history_columns;
     let values = table.fields_named(delivery.source.columns.iter().map(|column| &column.name));
     let load = Historize {

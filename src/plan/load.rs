@@ -1,7 +1,7 @@
 //! What surrounds every operation: the lock, the load time and the log.
 
 use super::delivery::Delivery;
-use super::registry::{Entry, Registry};
+use super::registry::Registry;
 use super::{Action, Expr, Field, Relation, Select, Step, Table, Variable, historize, persist};
 use crate::model::derived::LOAD_LOG;
 use crate::model::{Kind, Name, Object, ObjectName, PersistingType, Type, Warehouse};
@@ -15,7 +15,7 @@ pub(super) const ROWS_CLOSED: Variable = Variable::count("rows_closed");
 pub(super) const ROWS_DELETED: Variable = Variable::count("rows_deleted");
 const COUNTS: [Variable; 4] = [ROWS_INSERTED, ROWS_UPDATED, ROWS_CLOSED, ROWS_DELETED];
 
-pub(super) const fn text(length: u32) -> Type {
+pub const fn text(length: u32) -> Type {
     Type::Text { length: Some(length), fixed: false, unicode: true }
 }
 
@@ -39,7 +39,7 @@ impl Load {
         let table = Table::of(object)?;
         let delivery = Delivery { target: &object.name, source: warehouse.objects.get(&operation.source)? };
         let (body, is_manual) = match &object.kind {
-            Kind::Historization(history) => (historize::steps(&delivery, &table, history), false),
+            Kind::Historization(history) => (historize::steps(&delivery, &table, history, Registry(warehouse)), false),
             Kind::Persisting(persisting) => (
                 persist::steps(&delivery, object, &table, &persisting.how),
                 matches!(persisting.how, PersistingType::Manual(_)),
@@ -47,7 +47,7 @@ impl Load {
             Kind::Table(_) | Kind::Transformation(_) => return None,
         };
 
-        let mut before = Registry::of(warehouse).lock(&Entry::of(object, &table)).to_vec();
+        let mut before = Registry(warehouse).lock(object).to_vec();
         let too_late = LOAD_TIME.value().op(">", Expr::DayAfter(Box::new(STARTED_AT.into())));
         let details =
             [LOAD_TIME.value().as_text(&LOAD_TIME.ty), " is more than a day ahead of the clock (UTC).".into()];

@@ -2,19 +2,24 @@
 //!
 //! Every rule about rows is decided here and nowhere else. [`emit`](crate::emit) only spells the steps.
 
+mod adopt;
 mod changes;
 mod delivery;
 mod deploy;
 mod historize;
 mod load;
 mod persist;
+mod record;
 mod registry;
 mod sql;
 mod step;
 mod table;
 
-pub use deploy::{Deployment, view_columns};
-pub use load::{LOAD_TIME, Load, summary};
+pub use adopt::faults;
+pub use deploy::{Deployment, own_tables, view_columns};
+pub use load::{LOAD_TIME, Load, summary, text};
+pub use record::{TableRecord, fingerprint, shape};
+pub use registry::id;
 pub use sql::{Expr, Relation, Select, Source};
 pub use step::{Action, Assignment, Merge, Step, Swap, Variable};
 pub use table::{Field, Purpose, Table, TableIndex};

@@ -21,6 +21,8 @@ pub fn steps(delivery: &Delivery, object: &Object, table: &Table, how: &Persisti
     }
 }
 
+const MAKE_ROOM: &str = "A unique value may move from one row to another, so the rows that change are removed first.";
+
 struct Persist<'a> {
     delivery: &'a Delivery<'a>,
     table: &'a Table,
@@ -65,11 +67,17 @@ impl Persist<'_> {
             on: self.key.matches(rows, &target),
             delete_when: changes.are(&[Change::Missing]),
             update: by_name(&self.compared(&self.key), rows),
+            insert_when: changes.are(&[Change::New, Change::Updated]),
             insert: by_name(&self.table.fields, rows),
             source: rows.clone(),
             target,
         };
-        [self.checked_copy(), compare, vec![Action::Merge(merge).because("Write the differences.")]].concat()
+        let mut steps = [self.checked_copy(), compare].concat();
+        if self.has_second_key(&self.key) {
+            steps.push(self.delete(&self.key, &changes, &[Change::Missing, Change::Updated]).because(MAKE_ROOM));
+        }
+        steps.push(Action::Merge(merge).because("Write the differences."));
+        steps
     }
 
     fn follow_history(&self, own: &HistoryColumns) -> Vec<Step> {
@@ -82,17 +90,38 @@ impl Persist<'_> {
         steps.extend(compare);
 
         let (target, rows) = (self.target().alias("cur"), &changes.rows);
-        let with = |change| Expr::All(vec![version.matches(rows, &target), changes.are(&[change])]);
-        let set = by_name(&self.compared(&version), rows);
-        let new = rows.rows_where(changes.are(&[Change::New]));
+        let insert = |which| {
+            Action::insert(self.target(), by_name(&self.table.fields, rows), rows.rows_where(changes.are(which)))
+        };
+        if self.has_second_key(&version) {
+            steps.push(self.delete(&version, &changes, &[Change::Missing, Change::Updated]).because(MAKE_ROOM));
+            steps.push(
+                insert(&[Change::New, Change::Updated]).because("Add the new versions, and the changed ones again."),
+            );
+            return steps;
+        }
+        let filter = Expr::All(vec![version.matches(rows, &target), changes.are(&[Change::Updated])]);
         steps.extend([
-            Action::Delete { target: target.clone(), filter: rows.rows_where(with(Change::Missing)).exists() }
+            self.delete(&version, &changes, &[Change::Missing])
                 .because("Delete the current versions that the view lost."),
-            Action::Update { target: target.clone(), set, from: Some(rows.clone()), filter: with(Change::Updated) }
+            Action::Update { set: by_name(&self.compared(&version), rows), target, from: Some(rows.clone()), filter }
                 .because("Carry over what happened to the current versions: closings and overwritten values."),
-            Action::insert(self.target(), by_name(&self.table.fields, rows), new).because("Add the new versions."),
+            insert(&[Change::New]).because("Add the new versions."),
         ]);
         steps
+    }
+
+    /// Whether anything but the columns by which rows match must be unique.
+    fn has_second_key(&self, matched_by: &Key) -> bool {
+        self.table.indexes.iter().any(|index| index.unique)
+            || self.key.0.iter().any(|part| !matched_by.contains(&part.name))
+    }
+
+    fn delete(&self, key: &Key, changes: &Changes, which: &[Change]) -> Action {
+        let target = self.target().alias("cur");
+        let filter =
+            changes.rows.rows_where(Expr::All(vec![key.matches(&changes.rows, &target), changes.are(which)])).exists();
+        Action::Delete { target, filter }
     }
 
     fn append(&self, column: &Name) -> Vec<Step> {

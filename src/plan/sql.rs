@@ -9,8 +9,6 @@ pub enum Expr {
     Column(&'static str, Name),
     Variable(&'static str),
     Text(String),
-    /// The name of a schema or an object, as text that equals the catalog's.
-    Spelled(Name),
     Number(i64),
     /// The end of a current version.
     OpenEnd,
@@ -108,10 +106,7 @@ pub enum Relation {
     Steady(ObjectName),
     /// A table that lives as long as the load.
     Work(&'static str),
-    /// The tables and views of this database, by `table_schema` and `table_name`.
-    Catalog,
     Derived(Box<Select>),
-    Values(Vec<Name>, Vec<Vec<Expr>>),
 }
 
 impl Relation {
@@ -178,6 +173,12 @@ impl Select {
 
     pub fn item(mut self, name: &Name, value: Expr) -> Select {
         self.items.push((value, Some(name.clone())));
+        self
+    }
+
+    /// Gives its items one name, for a query of one item that becomes a derived table.
+    pub fn named(mut self, name: &str) -> Select {
+        self.items.iter_mut().for_each(|(_, alias)| *alias = Some(Name::new(name)));
         self
     }
 

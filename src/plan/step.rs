@@ -91,6 +91,8 @@ pub struct Merge {
     /// The matched rows to delete. The other matched rows are updated.
     pub delete_when: Expr,
     pub update: Vec<Assignment>,
+    /// The unmatched rows to insert.
+    pub insert_when: Expr,
     pub insert: Vec<Assignment>,
 }
 

@@ -29,6 +29,10 @@ impl Field {
         Field { name: Name::new(name), ty, nullable: true, description: None }
     }
 
+    pub fn about(self, description: &str) -> Field {
+        Field { description: Some(description.into()), ..self }
+    }
+
     pub fn required(name: &str, ty: Type) -> Field {
         Field { nullable: false, ..Field::new(name, ty) }
     }
@@ -64,11 +68,12 @@ pub enum Purpose {
 impl Table {
     /// `None` for a view, and for a table that something else creates.
     pub fn of(object: &Object) -> Option<Table> {
-        match &object.kind {
-            Kind::Transformation(_) => None,
-            Kind::Table(table) if table.external => None,
-            _ => Some(Table::named(object, object.name.clone())),
-        }
+        object.is_created_table().then(|| Table::named(object, object.name.clone()))
+    }
+
+    pub(super) fn is_switched(object: &Object) -> bool {
+        let Kind::Persisting(persisting) = &object.kind else { return false };
+        matches!(persisting.how, PersistingType::Full(Replacement::PartitionSwitching))
     }
 
     pub(super) fn plain(name: ObjectName, fields: Vec<Field>) -> Table {
@@ -80,10 +85,10 @@ impl Table {
         // A source table gets no constraint, so that a bad delivery can land and be refused with a useful message.
         let Some(operation) = object.operation() else { return table };
         table.primary_key = object.primary_key.clone();
+        table.switched = Table::is_switched(object);
         match &object.kind {
             Kind::Historization(history) => table.index_history(history),
             Kind::Persisting(persisting) => match &persisting.how {
-                PersistingType::Full(how) => table.switched = *how == Replacement::PartitionSwitching,
                 PersistingType::Incremental { column } if table.primary_key.first() != Some(column) => {
                     table.indexes.push(lookup(table.name.watermark_index(), vec![column.clone()]));
                 }

@@ -103,3 +103,14 @@ pub enum LoadType {
     /// Run the statements in `procedure`.
     Manual,
 }
+
+/// What the first load does with a column that was added to a history.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum WhenAdded {
+    /// Follow its policy, as for a change from NULL: under SCD 2 every key with a value gets a new version.
+    #[default]
+    NewVersion,
+    /// Write its values into the current versions, in place.
+    FillCurrent,
+}

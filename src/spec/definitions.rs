@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 use super::shapes::{Form, schema};
 use super::{
     ByTarget, Definition, Description, EmptySource, HistoryColumns, List, LoadType, Map, MissingRecords, PackageType,
-    Replacement, Scd, Text, Warning, Word,
+    Replacement, Scd, Text, Warning, WhenAdded, Word,
 };
 use crate::yaml::Spanned;
 
@@ -50,6 +50,9 @@ pub struct Table {
     /// Whether something other than dwhc creates the table. Default: false.
     #[serde(default)]
     pub external: bool,
+    /// Its former names as `Schema.Table`. A deployment that finds the table under one renames it, with its rows.
+    #[serde(default)]
+    pub renamed_from: List<Text>,
     /// Warnings that are not reported for this table.
     #[serde(default)]
     pub allow: List<Warning>,
@@ -70,6 +73,9 @@ pub struct ColumnDetails {
     pub nullable: Option<Spanned<bool>>,
     /// Columns of the same object. This column is then their SHA-256 hash of 32 bytes, computed by dwhc.
     pub hash_of: Option<Spanned<List<Text>>>,
+    /// Its former names. A deployment renames it with its data, also in the tables that copy it.
+    #[serde(default)]
+    pub renamed_from: List<Text>,
     /// What the column holds.
     #[serde(default)]
     pub description: Description,
@@ -155,6 +161,12 @@ pub struct Historization {
     /// Indexes besides those that the load needs.
     #[serde(default)]
     pub indexes: Vec<Spanned<Index>>,
+    /// Its former names as `Schema.Table`. A deployment that finds the table under one renames it, with its rows.
+    #[serde(default)]
+    pub renamed_from: List<Text>,
+    /// Whether it takes over an existing table of its name, if that has the right columns and valid rows. Default: false.
+    #[serde(default)]
+    pub adopt: bool,
     /// Warnings that are not reported for this historization.
     #[serde(default)]
     pub allow: List<Warning>,
@@ -166,6 +178,12 @@ pub struct Historization {
 pub struct HistorizedColumn {
     /// What a change of this column does. Default: the historization's `scd`.
     pub scd: Option<Spanned<Scd>>,
+    /// What the first load does after the column was added. Default: `new_version`; an SCD 0 column is always filled.
+    #[serde(default)]
+    pub when_added: WhenAdded,
+    /// Its former names. A deployment renames it with its data, also in the tables that copy it.
+    #[serde(default)]
+    pub renamed_from: List<Text>,
     /// What the column holds. Default: the source's description of it.
     #[serde(default)]
     pub description: Description,
@@ -196,6 +214,12 @@ pub struct Persisting {
     /// Indexes besides the primary key.
     #[serde(default)]
     pub indexes: Vec<Spanned<Index>>,
+    /// Its former names as `Schema.Table`. A deployment that finds the table under one renames it, with its rows.
+    #[serde(default)]
+    pub renamed_from: List<Text>,
+    /// Whether it takes over an existing table of its name, if that has the right columns and valid rows. Default: false.
+    #[serde(default)]
+    pub adopt: bool,
     /// Warnings that are not reported for this persisting.
     #[serde(default)]
     pub allow: List<Warning>,

@@ -8,7 +8,9 @@ pub mod schema;
 mod shapes;
 mod validate;
 
-pub use choices::{EmptySource, Engine, IdentifierCase, LoadType, MissingRecords, PackageType, Replacement, Scd};
+pub use choices::{
+    EmptySource, Engine, IdentifierCase, LoadType, MissingRecords, PackageType, Replacement, Scd, WhenAdded,
+};
 pub use definitions::{
     Column, Definitions, Historization, HistorizedColumn, Index, Package, Persisting, Table, Transformation,
 };

@@ -10,7 +10,7 @@ pub struct DuckDb;
 
 impl Dialect for DuckDb {
     fn templates(&self) -> &'static [(&'static str, &'static str)] {
-        templates!()
+        templates!("reshape")
     }
 
     fn has_procedures(&self) -> bool {
@@ -20,6 +20,11 @@ impl Dialect for DuckDb {
     /// Its joins never use an index, and one on a version's end makes closing several times dearer.
     fn keeps_index(&self, purpose: Purpose) -> bool {
         purpose == Purpose::Declared
+    }
+
+    /// A sequence keeps a surrogate key unique, and a constraint would only slow the loads.
+    fn keeps_primary_key(&self, table: &Table) -> bool {
+        table.numbered.is_none()
     }
 
     fn numbering(&self, writer: &Writer, table: &Table) -> String {
@@ -87,11 +92,11 @@ impl Dialect for DuckDb {
         format!("unhex(sha256(\n{}\n))", indent(&parts.join("\n|| "), 4))
     }
 
-    fn catalog(&self) -> &'static str {
-        "(FROM information_schema.tables WHERE table_catalog = current_database())"
+    fn create_work_table(&self, writer: &Writer, table: &str, fields: &[Field]) -> String {
+        format!("CREATE OR REPLACE TEMPORARY TABLE {table} {};", writer.columns(fields))
     }
 
-    fn stage(&self, _: &Writer, table: &str, _: &[Field], query: &str) -> String {
+    fn stage_query(&self, table: &str, query: &str) -> String {
         format!("CREATE OR REPLACE TEMPORARY TABLE {table} AS\n{query};")
     }
 

@@ -15,7 +15,7 @@ SET VARIABLE dwhc_check = (
         WHERE constraint_type NOT IN ('PRIMARY KEY', 'NOT NULL')
     )
     WHERE database_name = current_database()
-      AND lower(schema_name) = lower({{ schema.stored | literal }}) AND lower(table_name) = lower({{ table.name.stored | literal }})
+      AND lower(schema_name) = lower({{ table.schema.stored | literal }}) AND lower(table_name) = lower({{ table.name.stored | literal }})
     LIMIT 1
 );
 DROP TABLE {{ table.name.qualified }};

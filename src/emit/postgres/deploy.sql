@@ -1,36 +1,43 @@
 {{ heading | comment }}
 -- It is one transaction and can be run again at any time: psql -v ON_ERROR_STOP=1 -d DATABASE -f FILE
+-- Parts 1 and 2 are bookkeeping. The warehouse's own tables, views and loads start at "3. Tables and views".
 
 SET client_encoding = 'UTF8';
 BEGIN;
 SET LOCAL client_min_messages = warning;
+SET LOCAL jit = off;
+
+-- 1. dwhc's own tables and routines, the same in every script
 
 CREATE SCHEMA IF NOT EXISTS {{ own_schema.quoted }};
-{% for table in own_tables %}
 
-{{ table }}
-{% endfor %}
+{{ preamble }}
 
-{% set block %}
-BEGIN
-    {{ checks | hang(4) }}
-END;
-{% endset %}
-DO {{ block | dollar_quoted }};
+-- 2. What this script deploys. It is compared with what exists, which is then refused or altered
+
+{{ plan }}
+{{ planned }}
+CALL {{ procedure_schema }}.dwhc_alter();
+
+-- 3. Tables and views
 {% if schemas %}
 
 {% for schema in schemas %}
 CREATE SCHEMA IF NOT EXISTS {{ schema.quoted }};
 {% endfor %}
 {% endif %}
-{% if swaps %}
-
-{% include "helpers" %}
-
-{% endif %}
-{% for part in parts %}
+{% for part in definitions %}
 
 {{ part }}
 {% endfor %}
 
+CALL {{ procedure_schema }}.dwhc_restore_views();
+
+-- 4. Loads
+{% for part in routines %}
+
+{{ part }}
+{% endfor %}
+
+UPDATE {{ objects }} SET deployed_at = {{ now }} WHERE deployed_at IS NULL;
 COMMIT;

@@ -1,77 +1,207 @@
--- The statements that restate the views on a table, with their options.
-CREATE OR REPLACE FUNCTION {{ procedure_schema }}.dwhc_views_on(old regclass) RETURNS text
-LANGUAGE sql AS $body$
-    SELECT COALESCE(string_agg(format(
-        'CREATE OR REPLACE VIEW %s %s AS %s',
-        v.oid::regclass, 'WITH (' || array_to_string(v.reloptions, ', ') || ')', pg_get_viewdef(v.oid)
-    ), ' ' ORDER BY v.oid DESC), '')
-    FROM pg_class AS v
-    WHERE v.relkind = 'v' AND v.oid IN (
-        SELECT r.ev_class
-        FROM pg_depend AS d JOIN pg_rewrite AS r ON r.oid = d.objid
-        WHERE d.classid = 'pg_rewrite'::regclass AND d.refclassid = 'pg_class'::regclass AND d.refobjid = old
-    );
-$body$;
-REVOKE ALL ON FUNCTION {{ procedure_schema }}.dwhc_views_on FROM PUBLIC;
-
--- Fails rather than let a swap lose something that dwhc did not create.
--- Otherwise it gives the twin the old table's owner, grants, options and comment.
-CREATE OR REPLACE PROCEDURE {{ procedure_schema }}.dwhc_prepare_swap(target text, old regclass, twin regclass, own_indexes name[])
-LANGUAGE plpgsql AS $body$
+{% set folds_names, drops_views = false, true %}
+{% macro quoted(name) %}quote_ident({{ name }}){% endmacro %}
+{% set catalog_columns %}
+SELECT n.nspname::text AS schema_name, c.relname::text AS object_name, a.attname::text AS column_name,
+       a.attnum AS sort_order, a.attnotnull::integer AS is_required,
+       replace(replace(replace(
+           regexp_replace(format_type(a.atttypid, a.atttypmod), '^timestamp(.*) with time zone', 'timestamptz\1'),
+           ' without time zone', ''), 'character varying', 'varchar'), 'character', 'char'
+       ) || CASE WHEN a.atttypmod < 0 AND a.atttypid::regtype IN ('time', 'timestamp', 'timestamptz') THEN '(6)' ELSE '' END AS type_name
+FROM pg_attribute AS a JOIN pg_class AS c ON c.oid = a.attrelid JOIN pg_namespace AS n ON n.oid = c.relnamespace
+WHERE a.attnum > 0 AND NOT a.attisdropped AND c.relkind IN ('r', 'p')
+{%- endset %}
+{% set value_changes %}
+format('%1$I::%2$s::%3$s::text IS DISTINCT FROM %1$I::text', c.old_name, c.type_name, c.actual_type)
+{%- endset %}
+{% set alter %}
+#variable_conflict use_column
 DECLARE
-    lost text;
-    statement text;
+    refusal text;
+    item record;
+    is_faulty boolean;
 BEGIN
-    -- What a partition inherits from its parent comes back when the twin is attached.
-    SELECT string_agg(what, ', ' ORDER BY what) INTO lost
-    FROM (
-        SELECT 'the index ' || c.relname FROM pg_index AS i JOIN pg_class AS c ON c.oid = i.indexrelid
-        WHERE i.indrelid = old AND c.relname <> ALL (own_indexes) AND NOT c.relispartition
-        UNION SELECT 'the trigger ' || tgname FROM pg_trigger WHERE tgrelid = old AND NOT tgisinternal AND tgparentid = 0
-        UNION SELECT 'the policy ' || polname FROM pg_policy WHERE polrelid = old
-        UNION SELECT 'row-level security' FROM pg_class WHERE oid = old AND relrowsecurity
-        UNION SELECT 'the rule ' || rulename FROM pg_rewrite WHERE ev_class = old
-        UNION SELECT 'the statistics ' || stxname FROM pg_statistic_ext WHERE stxrelid = old
-        UNION SELECT 'the foreign key ' || conname FROM pg_constraint
-        WHERE contype = 'f' AND old IN (conrelid, confrelid) AND conparentid = 0
-        UNION SELECT 'the publication ' || p.pubname
-        FROM pg_publication_rel AS r JOIN pg_publication AS p ON p.oid = r.prpubid WHERE r.prrelid = old
-        UNION SELECT 'the materialized view ' || v.oid::regclass
-        FROM pg_depend AS d JOIN pg_rewrite AS r ON r.oid = d.objid JOIN pg_class AS v ON v.oid = r.ev_class
-        WHERE d.classid = 'pg_rewrite'::regclass AND d.refobjid = old AND v.relkind = 'm'
-    ) AS other (what);
-    IF lost IS NOT NULL THEN
-        RAISE EXCEPTION '%: the swap would lose %, which dwhc did not create. Drop it, or use replacement: truncate.',
-            target, lost;
+    -- Waits for running loads and other deployments.
+    LOCK TABLE {{ objects }} IN SHARE ROW EXCLUSIVE MODE;
+    ANALYZE dwhc_planned, dwhc_planned_columns, dwhc_former_names;
+
+    {% filter hang(4) %}
+{% filter stage("catalog_tables") %}
+SELECT n.nspname::text AS schema_name, c.relname::text AS object_name, (c.relkind IN ('v', 'm'))::integer AS is_view
+FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace
+WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')
+{% endfilter +%}
+
+{% include "compare" %}
+    {% endfilter %}
+
+    refusal := (SELECT string_agg(message, E'\n' ORDER BY sort_order, message) FROM dwhc_problems);
+    FOR item IN SELECT * FROM dwhc_probes WHERE refusal IS NULL ORDER BY message LOOP
+        BEGIN
+            EXECUTE format('SELECT EXISTS (%s)', item.query) INTO is_faulty;
+        EXCEPTION WHEN data_exception OR cannot_coerce OR undefined_function THEN
+            is_faulty := true;
+        END;
+        refusal := NULLIF(concat_ws(E'\n', refusal, CASE WHEN is_faulty THEN item.message END), '');
+    END LOOP;
+    IF refusal IS NOT NULL THEN
+        RAISE EXCEPTION 'Nothing was deployed. %', refusal;
     END IF;
 
-    FOR statement IN
-        SELECT text FROM (
-            SELECT 1, format('ALTER TABLE %s OWNER TO %s', twin, relowner::regrole) FROM pg_class WHERE oid = old
-            UNION ALL
-            SELECT 2, format('COMMENT ON TABLE %s IS %L', twin, obj_description(old, 'pg_class'))
-            UNION ALL
-            SELECT 3, format('ALTER TABLE %s SET (%s)', twin, array_to_string(reloptions, ', '))
-            FROM pg_class WHERE oid = old AND reloptions IS NOT NULL
-            UNION ALL
-            -- Default privileges may have given the twin more than the table has.
-            SELECT 4, format('REVOKE ALL ON %s FROM %s', twin, COALESCE(NULLIF(a.grantee, 0)::regrole::text, 'PUBLIC'))
-            FROM pg_class AS c, aclexplode(c.relacl) AS a WHERE c.oid = twin AND a.grantee <> c.relowner
-            UNION ALL
-            SELECT 5, format(
-                'GRANT %s %s ON %s TO %s %s', a.privilege_type, granted.column_list, twin,
-                COALESCE(NULLIF(a.grantee, 0)::regrole::text, 'PUBLIC'), CASE WHEN a.is_grantable THEN 'WITH GRANT OPTION' END
-            )
-            FROM (
-                SELECT NULL, relacl FROM pg_class WHERE oid = old
-                UNION ALL
-                SELECT format('(%I)', attname), attacl FROM pg_attribute WHERE attrelid = old AND NOT attisdropped
-            ) AS granted (column_list, acl), aclexplode(granted.acl) AS a
-        ) AS statements (step, text)
-        ORDER BY step
+    -- A partitioned table is made plain for any change, and `dwhc_partition` then makes it partitioned again.
+    CREATE TEMPORARY TABLE dwhc_tables ON COMMIT DROP AS
+    SELECT f.*, format('%I.%I', f.old_schema, f.old_name)::regclass AS old, format('%I.%I', f.schema_name, f.object_name) AS new,
+           f.id IN (SELECT object_id FROM dwhc_columns WHERE change IN ('widened', 'changed')) AS is_retyped,
+           f.was_switched = 1 AND (
+               f.switched = 0 OR f.old_id <> f.id OR f.id IN (SELECT id FROM dwhc_rebuilt)
+               OR f.id IN (SELECT object_id FROM dwhc_stale_indexes WHERE kind = 'primary key')
+               OR f.id IN (SELECT object_id FROM dwhc_columns WHERE change IN ('widened', 'changed'))
+           ) AS is_unpartitioned
+    FROM dwhc_found AS f;
+
+    -- Renames come first, so that the views that are saved below speak of the new names.
+    FOR item IN
+        SELECT format('ALTER TABLE %s RENAME COLUMN %I TO %I', t.old, c.old_name, c.column_name) AS statement, 1 AS phase
+        FROM dwhc_columns AS c JOIN dwhc_tables AS t ON t.id = c.object_id WHERE c.old_name <> c.column_name
+        UNION ALL
+        SELECT format('DROP INDEX IF EXISTS %I.%I', schema_name, object_name), 2 FROM dwhc_stale_indexes WHERE kind = 'index'
+        UNION ALL
+        SELECT format('ALTER TABLE %s DROP CONSTRAINT IF EXISTS %I', t.old, i.object_name), 2
+        FROM dwhc_stale_indexes AS i JOIN dwhc_tables AS t ON t.id = i.object_id WHERE i.kind = 'primary key'
+        UNION ALL
+        SELECT format('ALTER TABLE %s RENAME TO %I', old, object_name), 3 FROM dwhc_tables WHERE old_name <> object_name
+        UNION ALL
+        SELECT format('CREATE SCHEMA IF NOT EXISTS %1$I; ALTER TABLE %2$I.%3$I SET SCHEMA %1$I', schema_name, old_schema, object_name), 4
+        FROM dwhc_tables WHERE old_schema <> schema_name
+        ORDER BY phase
     LOOP
-        EXECUTE statement;
+        EXECUTE item.statement;
+    END LOOP;
+
+    CREATE TEMPORARY TABLE dwhc_gone ON COMMIT DROP AS
+    SELECT r.id, r.kind, format('%I.%I', r.schema_name, r.object_name) AS name
+    FROM {{ objects }} AS r
+    LEFT JOIN dwhc_planned AS p ON p.id = r.id
+    WHERE r.kind IN ('view', 'procedure') AND (p.kind <> r.kind OR p.id IS NULL AND (SELECT is_whole FROM dwhc_project) = 1);
+
+    -- No type can change under a view. So the views on what changes are saved, dropped and later restored, by depth.
+    CREATE TEMPORARY TABLE dwhc_views ON COMMIT DROP AS
+    WITH RECURSIVE own AS (
+        SELECT to_regclass(format('%I.%I', p.schema_name, p.object_name)) AS oid, p.fingerprint IS DISTINCT FROM r.fingerprint AS is_changed
+        FROM dwhc_planned AS p LEFT JOIN {{ objects }} AS r ON r.id = p.id WHERE p.kind = 'view'
+    ), reached (oid, depth) AS (
+        SELECT oid, 0 FROM own WHERE is_changed
+        UNION SELECT to_regclass(name), 0 FROM dwhc_gone WHERE kind = 'view'
+        UNION SELECT old, 0 FROM dwhc_tables WHERE is_retyped OR is_unpartitioned OR switched > was_switched
+        UNION
+        SELECT r.ev_class::regclass, reached.depth + 1
+        FROM reached
+        JOIN pg_depend AS d ON d.refobjid = reached.oid AND d.refclassid = 'pg_class'::regclass AND d.classid = 'pg_rewrite'::regclass
+        JOIN pg_rewrite AS r ON r.oid = d.objid AND r.ev_class <> reached.oid
+    )
+    SELECT named.name, deepest.depth, pg_get_viewdef(c.oid) AS query,
+           {{ procedure_schema }}.dwhc_settings_of(c.oid, named.name) AS settings,
+           c.oid NOT IN (SELECT to_regclass(name) FROM dwhc_gone WHERE kind = 'view' AND to_regclass(name) IS NOT NULL) AS stays,
+           c.relhastriggers OR (SELECT COUNT(*) FROM pg_rewrite WHERE ev_class = c.oid) > 1 AS has_triggers
+    FROM pg_class AS c
+    CROSS JOIN LATERAL (SELECT format('%s.%I', c.relnamespace::regnamespace, c.relname) AS name) AS named
+    LEFT JOIN (SELECT oid, MAX(depth) AS depth FROM reached GROUP BY oid) AS deepest ON deepest.oid = c.oid
+    -- Replacing a view resets its options, so those of an unchanged one are restored too.
+    WHERE c.relkind = 'v' AND (deepest.depth IS NOT NULL OR c.reloptions IS NOT NULL AND c.oid IN (SELECT oid FROM own));
+
+    FOR item IN SELECT * FROM dwhc_views WHERE depth IS NOT NULL ORDER BY depth DESC LOOP
+        IF item.has_triggers AND item.stays THEN
+            RAISE EXCEPTION 'Nothing was deployed. The view % must be created anew, and would lose its triggers or rules.', item.name;
+        END IF;
+        EXECUTE format('DROP VIEW %s', item.name);
+    END LOOP;
+
+    FOR item IN
+        SELECT t.*, i.inhrelid::regclass AS rows, ARRAY(SELECT conname FROM pg_constraint WHERE conrelid = t.old) AS own_indexes
+        FROM dwhc_tables AS t JOIN pg_inherits AS i ON i.inhparent = t.old WHERE t.is_unpartitioned
+    LOOP
+        CALL {{ procedure_schema }}.dwhc_prepare_swap(item.new, item.old, item.rows, item.own_indexes);
+    END LOOP;
+
+    FOR item IN
+        SELECT 1 AS phase, 0 AS sort_order, format('DROP PROCEDURE IF EXISTS %s', name) AS statement FROM dwhc_gone WHERE kind = 'procedure'
+        UNION ALL
+        SELECT 2, 0, concat_ws('; ',
+            format('ALTER TABLE %s DETACH PARTITION %s; DROP TABLE %1$s', t.new, c.oid::regclass),
+            (SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', c.oid::regclass, conname) FROM pg_constraint WHERE conrelid = c.oid AND contype = 'p'),
+            format('ALTER TABLE %s RENAME TO %I', c.oid::regclass, t.object_name),
+            CASE WHEN t.old_schema <> t.schema_name THEN format('ALTER TABLE %I.%I SET SCHEMA %I', t.old_schema, t.object_name, t.schema_name) END
+        )
+        FROM dwhc_tables AS t JOIN pg_inherits AS i ON i.inhparent = t.old JOIN pg_class AS c ON c.oid = i.inhrelid WHERE t.is_unpartitioned
+        UNION ALL
+        SELECT 3, 0, format('TRUNCATE %s', new) FROM dwhc_tables WHERE id IN (SELECT id FROM dwhc_rebuilt)
+        UNION ALL
+        SELECT 4, c.sort_order, format('ALTER TABLE %s ADD COLUMN %I %s', t.new, c.column_name, c.type_name)
+        FROM dwhc_columns AS c JOIN dwhc_tables AS t ON t.id = c.object_id WHERE c.change = 'added'
+        UNION ALL
+        -- In one statement, so that the table is rewritten once.
+        SELECT 5, 0, format('ALTER TABLE %s %s', t.new, string_agg(format(
+            'ALTER COLUMN %I TYPE %s USING %s::%2$s', c.column_name, c.type_name,
+            CASE WHEN c.is_rebuilt = 1 THEN 'NULL' ELSE quote_ident(c.column_name) END
+        ), ', '))
+        FROM dwhc_columns AS c JOIN dwhc_tables AS t ON t.id = c.object_id WHERE c.change IN ('widened', 'changed') GROUP BY t.new
+        UNION ALL
+        SELECT 6, 0, format('ALTER TABLE %s ALTER COLUMN %I %s NOT NULL', t.new, c.column_name, CASE c.will_be_required WHEN 1 THEN 'SET' ELSE 'DROP' END)
+        FROM dwhc_columns AS c JOIN dwhc_tables AS t ON t.id = c.object_id WHERE c.will_be_required <> c.was_required
+        UNION ALL
+        SELECT 6, 0, format('ALTER TABLE %s ALTER COLUMN %I DROP NOT NULL', t.new, c.column_name)
+        FROM dwhc_leftovers AS c JOIN dwhc_tables AS t ON t.id = c.object_id WHERE c.is_recorded = 1 AND c.actually_required = 1
+        UNION ALL
+        SELECT 7, 0, format('ALTER TABLE %s ADD %s', t.new, p.definition)
+        FROM dwhc_planned AS p JOIN dwhc_tables AS t ON t.id = p.owner_id
+        WHERE p.kind = 'primary key' AND (t.is_unpartitioned OR NOT EXISTS (SELECT FROM pg_constraint WHERE conrelid = t.old AND contype = 'p'))
+        UNION ALL
+        -- An adopted history goes on numbering after its greatest surrogate key.
+        SELECT 8, 0, concat(
+            CASE WHEN pg_get_serial_sequence(t.new, c.column_name) IS NULL THEN format(
+                'ALTER TABLE %1$s ALTER COLUMN %2$I DROP DEFAULT; ALTER TABLE %1$s ALTER COLUMN %2$I ADD GENERATED BY DEFAULT AS IDENTITY; ',
+                t.new, c.column_name
+            ) END,
+            format(
+                'SELECT setval(s, GREATEST(nextval(s), (SELECT MAX(%I) + 1 FROM %s)), false) FROM pg_get_serial_sequence(%2$L, %1$L) AS s',
+                c.column_name, t.new
+            )
+        )
+        FROM dwhc_columns AS c JOIN dwhc_tables AS t ON t.id = c.object_id WHERE t.is_ours = 0 AND c.key_role = 'surrogate key'
+        ORDER BY phase, sort_order
+    LOOP
+        EXECUTE item.statement;
+    END LOOP;
+
+    DELETE FROM {{ objects }} WHERE id IN (SELECT id FROM dwhc_gone);
+    {% filter hang(4) %}
+{% include "record" %}
+    {% endfilter +%}
+END;
+{% endset %}
+{% include "swap_helpers" +%}
+
+-- Compares the script's plan with what is deployed. Either it refuses, or it alters the tables that exist, drops the
+-- views and procedures that are gone or in the way, and records the plan.
+CREATE OR REPLACE PROCEDURE {{ procedure_schema }}.dwhc_alter()
+LANGUAGE plpgsql AS {{ alter | dollar_quoted }};
+REVOKE ALL ON PROCEDURE {{ procedure_schema }}.dwhc_alter FROM PUBLIC;
+
+-- Brings back the views that `dwhc_alter` dropped and the script did not create anew, and the grants of all of them.
+CREATE OR REPLACE PROCEDURE {{ procedure_schema }}.dwhc_restore_views()
+LANGUAGE plpgsql AS $body$
+DECLARE
+    item record;
+BEGIN
+    FOR item IN SELECT * FROM dwhc_views WHERE stays ORDER BY depth LOOP
+        BEGIN
+            IF to_regclass(item.name) IS NULL THEN
+                EXECUTE format('CREATE VIEW %s AS %s', item.name, item.query);
+            END IF;
+            EXECUTE item.settings;
+        EXCEPTION WHEN syntax_error_or_access_rule_violation THEN
+            RAISE EXCEPTION 'Nothing was deployed. The view % would break: %', item.name, SQLERRM;
+        END;
     END LOOP;
 END;
 $body$;
-REVOKE ALL ON PROCEDURE {{ procedure_schema }}.dwhc_prepare_swap FROM PUBLIC;
+REVOKE ALL ON PROCEDURE {{ procedure_schema }}.dwhc_restore_views FROM PUBLIC;

@@ -10,7 +10,7 @@ pub struct Postgres;
 
 impl Dialect for Postgres {
     fn templates(&self) -> &'static [(&'static str, &'static str)] {
-        templates!("package", "helpers")
+        templates!("package", "swap_helpers")
     }
 
     fn numbering(&self, _: &Writer, _: &Table) -> String {
@@ -74,13 +74,12 @@ impl Dialect for Postgres {
         format!("sha256(convert_to(\n{},\n    'UTF8'\n))", indent(&parts.join("\n|| "), 4))
     }
 
-    fn catalog(&self) -> &'static str {
-        // The information schema hides the tables on which the user has no rights.
-        "(\n    SELECT n.nspname::text AS table_schema, c.relname::text AS table_name\n    FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace\n)"
+    fn create_work_table(&self, writer: &Writer, table: &str, fields: &[Field]) -> String {
+        format!("CREATE TEMPORARY TABLE {table} {} ON COMMIT DROP;", writer.columns(fields))
     }
 
     /// Nothing else analyzes a temporary table, and the joins that follow are planned blind without it.
-    fn stage(&self, _: &Writer, table: &str, _: &[Field], query: &str) -> String {
+    fn stage_query(&self, table: &str, query: &str) -> String {
         format!("CREATE TEMPORARY TABLE {table} ON COMMIT DROP AS\n{query};\nANALYZE {table};")
     }
 

@@ -1,5 +1,6 @@
 {{ heading | comment }}
 -- It can be run again at any time: sqlcmd -b -f 65001 -d DATABASE -i FILE
+-- Parts 1 and 2 are bookkeeping. The warehouse's own tables, views and loads start at "3. Tables and views".
 
 -- Filtered indexes need these options, and procedures keep the ones they were created with.
 SET ANSI_NULLS, ANSI_PADDING, ANSI_WARNINGS, ARITHABORT, CONCAT_NULL_YIELDS_NULL, QUOTED_IDENTIFIER ON;
@@ -7,23 +8,27 @@ SET NUMERIC_ROUNDABORT OFF;
 SET NOCOUNT, XACT_ABORT ON;
 GO
 
+-- 1. dwhc's own tables and routines, the same in every script
+
 IF SCHEMA_ID({{ own_schema.stored | literal }}) IS NULL EXEC ({{ ("CREATE SCHEMA " ~ own_schema.quoted) | literal }});
 GO
-{% for table in own_tables %}
 
-{{ table }}
-{% endfor %}
+{{ preamble }}
 
-DECLARE @message nvarchar(2048);
-{% for table in work_tables %}
+-- 2. What this script deploys. It is compared with what exists, which is then refused or altered
+
+{% for table in plan_tables %}
 DROP TABLE IF EXISTS {{ table }};
 {% endfor %}
-
-{{ checks }}
-{% for table in work_tables %}
-DROP TABLE {{ table }};
-{% endfor %}
 GO
+{{ plan }}
+GO
+{{ planned }}
+GO
+EXEC {{ procedure_schema }}.[DWHC_ALTER];
+GO
+
+-- 3. Tables and views
 {% if schemas %}
 
 {% for schema in schemas %}
@@ -31,12 +36,19 @@ IF SCHEMA_ID({{ schema.stored | literal }}) IS NULL EXEC ({{ ("CREATE SCHEMA " ~
 {% endfor %}
 GO
 {% endif %}
-{% if swaps %}
-
-{% include "helpers" %}
-
-{% endif %}
-{% for part in parts %}
+{% for part in definitions %}
 
 {{ part }}
 {% endfor %}
+
+-- 4. Loads
+{% for part in routines %}
+
+{{ part }}
+{% endfor %}
+
+UPDATE {{ objects }} SET deployed_at = {{ now }} WHERE id IN (SELECT id FROM #planned) AND deployed_at IS NULL;
+{% for table in plan_tables %}
+DROP TABLE {{ table }};
+{% endfor %}
+GO

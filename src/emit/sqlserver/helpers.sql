@@ -1,56 +1,154 @@
--- Fails rather than let a swap lose, or stumble over, something that dwhc did not create.
--- Before a swap by renaming, it also gives the twin the table's grants and denials.
-CREATE OR ALTER PROCEDURE {{ procedure_schema }}.[DWHC_PREPARE_SWAP]
-    @table nvarchar(600),
-    @twin nvarchar(600),
-    @renaming bit
+{% set folds_names, drops_views = false, true %}
+{% macro quoted(name) %}QUOTENAME({{ name }}){% endmacro %}
+{% set catalog_columns %}
+SELECT TABLE_SCHEMA COLLATE DATABASE_DEFAULT AS schema_name, TABLE_NAME COLLATE DATABASE_DEFAULT AS object_name,
+       COLUMN_NAME COLLATE DATABASE_DEFAULT AS column_name, ORDINAL_POSITION AS sort_order,
+       CASE WHEN IS_NULLABLE = 'NO' THEN 1 ELSE 0 END AS is_required,
+       CONCAT(CASE WHEN DATA_TYPE = 'numeric' THEN 'decimal' WHEN DATA_TYPE = 'timestamp' THEN 'rowversion' ELSE DATA_TYPE END, CASE
+           WHEN DATA_TYPE IN ('decimal', 'numeric') THEN CONCAT('(', NUMERIC_PRECISION, ',', NUMERIC_SCALE, ')')
+           WHEN DATA_TYPE IN ('time', 'datetime2', 'datetimeoffset') THEN CONCAT('(', DATETIME_PRECISION, ')')
+           WHEN DATA_TYPE NOT LIKE '%char' AND DATA_TYPE NOT LIKE '%binary' THEN ''
+           WHEN CHARACTER_MAXIMUM_LENGTH < 0 THEN '(max)'
+           ELSE CONCAT('(', CHARACTER_MAXIMUM_LENGTH, ')')
+       END) COLLATE DATABASE_DEFAULT AS type_name
+FROM INFORMATION_SCHEMA.COLUMNS
+{%- endset %}
+{% set value_changes %}
+CONCAT('EXISTS (SELECT CAST(', QUOTENAME(c.old_name), ' AS varbinary(max)) EXCEPT SELECT CAST(TRY_CAST(TRY_CAST(',
+    QUOTENAME(c.old_name), ' AS ', c.type_name, ') AS ', c.actual_type, ') AS varbinary(max)))')
+{%- endset %}
+{% set old = "QUOTENAME(f.old_schema), N'.', QUOTENAME(f.old_name)" %}
+{% set new = "QUOTENAME(f.schema_name), N'.', QUOTENAME(f.object_name)" %}
+-- Compares the script's plan with what is deployed. Either it refuses and changes nothing, or in one transaction it
+-- alters the tables that exist, drops the views and procedures that are gone, and records the plan.
+CREATE OR ALTER PROCEDURE {{ procedure_schema }}.[DWHC_ALTER]
 AS
 BEGIN
     SET NOCOUNT, XACT_ABORT ON;
-    DECLARE @table_id int = OBJECT_ID(@table), @twin_id int = OBJECT_ID(@twin);
-    DECLARE @message nvarchar(2048), @grants nvarchar(max);
+    DECLARE @message nvarchar(2048), @statement nvarchar(max), @fault int, @step int = 0;
 
-    -- A row-level security policy is bound to the table's schema, so the engine itself refuses and names it.
-    SELECT TOP (1) @message = REPLACE(CONCAT(
-        @table, N': the swap cannot keep the ', other.kind, N' ', other.name,
-        N', which dwhc did not create. Drop it, or use replacement: truncate.'), N'%', N'%%')
-    FROM (
-        SELECT N'index' AS kind, old.name COLLATE DATABASE_DEFAULT AS name
-        FROM sys.indexes AS old
-        WHERE old.object_id = @table_id AND old.name IS NOT NULL AND old.is_hypothetical = 0
-          AND NOT EXISTS (
-              SELECT 1 FROM sys.indexes AS new
-              WHERE new.object_id = @twin_id AND (new.name = old.name OR new.is_primary_key = 1 AND old.is_primary_key = 1)
-          )
-        UNION ALL
-        SELECT N'foreign key', name COLLATE DATABASE_DEFAULT
-        FROM sys.foreign_keys WHERE @table_id IN (parent_object_id, referenced_object_id)
-        UNION ALL
-        SELECT N'constraint', name COLLATE DATABASE_DEFAULT
-        FROM sys.check_constraints WHERE parent_object_id = @table_id
-        UNION ALL
-        SELECT N'trigger', name COLLATE DATABASE_DEFAULT
-        FROM sys.triggers WHERE parent_id = @table_id AND @renaming = 1
-    ) AS other;
-    IF @message IS NOT NULL THROW 50000, @message, 1;
+    {% filter hang(4) %}
+{% filter stage("catalog_tables") %}
+SELECT TABLE_SCHEMA COLLATE DATABASE_DEFAULT AS schema_name, TABLE_NAME COLLATE DATABASE_DEFAULT AS object_name,
+       CASE WHEN TABLE_TYPE = 'VIEW' THEN 1 ELSE 0 END AS is_view
+FROM INFORMATION_SCHEMA.TABLES
+{% endfilter +%}
 
-    IF @renaming = 0 RETURN;
-    -- Without this permission the catalog would hide other users' grants, and they would be lost unseen.
-    IF HAS_PERMS_BY_NAME(@table, N'OBJECT', N'CONTROL') = 0
+{% include "compare" %}
+    {% endfilter %}
+
+    INSERT INTO #problems (sort_order, message)
+    SELECT 2, CONCAT(f.schema_name, N'.', f.object_name, N' cannot be adopted: ', c.column_name, N' is no IDENTITY column.')
+    FROM #columns AS c JOIN #found AS f ON f.id = c.object_id
+    WHERE f.is_ours = 0 AND f.adopts = 1 AND c.key_role = 'surrogate key'
+      AND COLUMNPROPERTY(OBJECT_ID(CONCAT({{ old }})), c.old_name, 'IsIdentity') = 0;
+
+    SELECT @message = STRING_AGG(CAST(message AS nvarchar(max)), NCHAR(10)) WITHIN GROUP (ORDER BY sort_order) FROM #problems;
+    SELECT ROW_NUMBER() OVER (ORDER BY message) AS step, message, query INTO #numbered_probes FROM #probes;
+    WHILE @message IS NULL AND EXISTS (SELECT 1 FROM #numbered_probes WHERE step > @step)
     BEGIN
-        SET @message = REPLACE(CONCAT(@table, N': a swap by renaming needs CONTROL on the table.'), N'%', N'%%');
+        SELECT @step = @step + 1, @fault = 0;
+        SELECT @statement = CONCAT(N'IF EXISTS (', query, N') SET @fault = 1;') FROM #numbered_probes WHERE step = @step;
+        BEGIN TRY
+            EXEC sys.sp_executesql @statement, N'@fault int OUTPUT', @fault = @fault OUTPUT;
+        END TRY
+        BEGIN CATCH
+            -- There is no conversion between the two types.
+            SET @fault = 1;
+        END CATCH;
+        SELECT @message = message FROM #numbered_probes WHERE step = @step AND @fault = 1;
+    END;
+    IF @message IS NOT NULL
+    BEGIN
+        SET @message = REPLACE(CONCAT(N'Nothing was deployed. ', @message), N'%', N'%%');
         THROW 50000, @message, 1;
     END;
-    -- Those on the whole table come first, since they would undo those on its columns.
-    SELECT @grants = STRING_AGG(CAST(CONCAT(
-        CASE p.state WHEN 'D' THEN N'DENY ' WHEN 'R' THEN N'REVOKE ' ELSE N'GRANT ' END,
-        p.permission_name COLLATE DATABASE_DEFAULT, N' ON OBJECT::', @twin,
-        CASE WHEN p.minor_id > 0 THEN CONCAT(N' (', QUOTENAME(COL_NAME(p.major_id, p.minor_id)), N')') END,
-        N' TO ', QUOTENAME(USER_NAME(p.grantee_principal_id)),
-        CASE p.state WHEN 'W' THEN N' WITH GRANT OPTION' END, N';'
-    ) AS nvarchar(max)), N' ') WITHIN GROUP (ORDER BY p.minor_id)
-    FROM sys.database_permissions AS p
-    WHERE p.class = 1 AND p.major_id = @table_id;
-    IF @grants IS NOT NULL EXEC sys.sp_executesql @grants;
+
+    SELECT r.id, r.kind, r.schema_name, r.object_name
+    INTO #gone
+    FROM {{ objects }} AS r
+    LEFT JOIN #planned AS p ON p.id = r.id
+    WHERE r.kind IN ('view', 'procedure') AND (p.kind <> r.kind OR p.id IS NULL AND (SELECT is_whole FROM #project) = 1);
+
+    SELECT ROW_NUMBER() OVER (ORDER BY phase, sort_order) AS step, statement
+    INTO #statements
+    FROM (
+        SELECT 1 AS phase, 0 AS sort_order,
+               CONCAT(N'DROP ', kind, N' IF EXISTS ', QUOTENAME(schema_name), N'.', QUOTENAME(object_name)) AS statement
+        FROM #gone
+        UNION ALL
+        SELECT 2, 0, CONCAT(N'TRUNCATE TABLE ', {{ old }}) FROM #found AS f WHERE f.id IN (SELECT id FROM #rebuilt)
+        UNION ALL
+        -- The clustered ones go last, since dropping one rebuilds the others.
+        SELECT 3, CASE WHEN i.kind = 'primary key' OR i.object_name LIKE N'%[_][_]validity' THEN 1 ELSE 0 END, CASE i.kind
+            WHEN 'index' THEN CONCAT(N'DROP INDEX IF EXISTS ', QUOTENAME(i.object_name), N' ON ', {{ old }})
+            ELSE CONCAT(N'ALTER TABLE ', {{ old }}, N' DROP CONSTRAINT IF EXISTS ', QUOTENAME(i.object_name))
+        END
+        FROM #stale_indexes AS i JOIN #found AS f ON f.id = i.object_id
+        UNION ALL
+        SELECT DISTINCT 4, 0, CONCAT(N'CREATE SCHEMA ', QUOTENAME(f.schema_name)) FROM #found AS f WHERE SCHEMA_ID(f.schema_name) IS NULL
+        UNION ALL
+        SELECT 5, 0, CONCAT(
+            N'EXEC sys.sp_rename N''', REPLACE(CONCAT({{ old }}), N'''', N''''''),
+            N''', N''', REPLACE(f.object_name, N'''', N''''''), N''', N''OBJECT''')
+        FROM #found AS f
+        WHERE f.old_id <> f.id AND f.old_name <> f.object_name OR f.old_id = f.id AND OBJECT_ID(CONCAT({{ new }})) IS NULL
+        UNION ALL
+        SELECT 6, 0, CONCAT(N'ALTER SCHEMA ', QUOTENAME(f.schema_name), N' TRANSFER ', QUOTENAME(f.old_schema), N'.', QUOTENAME(f.object_name))
+        FROM #found AS f WHERE f.old_schema <> f.schema_name
+        UNION ALL
+        SELECT 7, c.sort_order, CONCAT(
+            N'EXEC sys.sp_rename N''', REPLACE(CONCAT({{ new }}, N'.', QUOTENAME(c.old_name)), N'''', N''''''),
+            N''', N''', REPLACE(c.column_name, N'''', N''''''), N''', N''COLUMN''')
+        FROM #columns AS c JOIN #found AS f ON f.id = c.object_id WHERE c.old_name <> c.column_name
+        UNION ALL
+        -- Even an empty column changes only between types that convert, and nearly all convert to and from text.
+        SELECT 8, c.sort_order, CONCAT(N'ALTER TABLE ', {{ new }}, N' ALTER COLUMN ', QUOTENAME(c.column_name), N' nvarchar(max) NULL')
+        FROM #columns AS c JOIN #found AS f ON f.id = c.object_id
+        WHERE c.is_rebuilt = 1 AND c.old_family <> c.family AND c.type_name NOT LIKE '%binary%'
+        UNION ALL
+        SELECT 9, c.sort_order, CONCAT(
+            N'ALTER TABLE ', {{ new }}, CASE c.change WHEN 'added' THEN N' ADD ' ELSE N' ALTER COLUMN ' END,
+            QUOTENAME(c.column_name), N' ', c.type_name, CASE c.will_be_required WHEN 1 THEN N' NOT NULL' ELSE N' NULL' END)
+        FROM #columns AS c JOIN #found AS f ON f.id = c.object_id
+        WHERE c.change <> 'same' OR c.will_be_required <> c.was_required
+        UNION ALL
+        SELECT 9, c.sort_order, CONCAT(N'ALTER TABLE ', {{ new }}, N' ALTER COLUMN ', QUOTENAME(c.column_name), N' ', c.actual_type, N' NULL')
+        FROM #leftovers AS c JOIN #found AS f ON f.id = c.object_id WHERE c.is_recorded = 1 AND c.actually_required = 1
+        UNION ALL
+        -- An adopted table keeps a primary key, a clustered index or an index of the same name that it has already.
+        SELECT 10, CASE WHEN p.kind = 'primary key' OR p.definition LIKE N'CREATE CLUSTERED%' THEN 0 ELSE 1 END, CASE
+            WHEN p.kind = 'primary key' THEN CONCAT(
+                N'IF NOT EXISTS (SELECT 1 FROM sys.indexes WHERE is_primary_key = 1 AND object_id = ', t.id,
+                N') ALTER TABLE ', {{ new }}, N' ADD ', p.definition)
+            WHEN p.definition LIKE N'CREATE CLUSTERED%' THEN CONCAT(
+                N'IF EXISTS (SELECT 1 FROM sys.indexes WHERE type = 1 AND object_id = ', t.id, N') ',
+                STUFF(p.definition, 8, 10, N''), N' ELSE ', p.definition)
+            ELSE p.definition
+        END
+        FROM #planned AS p
+        JOIN #found AS f ON f.id = p.owner_id
+        CROSS APPLY (SELECT OBJECT_ID(CONCAT({{ old }})) AS id) AS t
+        WHERE p.id NOT IN (SELECT id FROM {{ objects }}) AND (p.kind = 'primary key' OR f.is_ours = 1
+            OR NOT EXISTS (SELECT 1 FROM sys.indexes AS i WHERE i.object_id = t.id AND i.name COLLATE DATABASE_DEFAULT = p.object_name))
+    ) AS statements;
+
+    BEGIN TRANSACTION;
+    SET @step = 0;
+    WHILE EXISTS (SELECT 1 FROM #statements WHERE step > @step)
+    BEGIN
+        SET @step = @step + 1;
+        SELECT @statement = statement FROM #statements WHERE step = @step;
+        PRINT @statement;
+        EXEC sys.sp_executesql @statement;
+    END;
+
+    DELETE FROM {{ objects }} WHERE id IN (SELECT id FROM #gone);
+    {% filter hang(4) %}
+{% include "record" %}
+    {% endfilter +%}
+    COMMIT TRANSACTION;
 END;
 GO
+
+{% include "swap_helpers" %}

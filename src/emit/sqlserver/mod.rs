@@ -13,7 +13,11 @@ const STALE_ROWS: u32 = 500;
 
 impl Dialect for SqlServer {
     fn templates(&self) -> &'static [(&'static str, &'static str)] {
-        templates!("package", "helpers")
+        templates!("package", "swap_helpers")
+    }
+
+    fn clusters(&self) -> bool {
+        true
     }
 
     fn numbering(&self, _: &Writer, _: &Table) -> String {
@@ -106,10 +110,6 @@ impl Dialect for SqlServer {
         format!("#{name}")
     }
 
-    fn catalog(&self) -> &'static str {
-        "(SELECT TABLE_SCHEMA AS table_schema, TABLE_NAME AS table_name FROM INFORMATION_SCHEMA.TABLES)"
-    }
-
     /// Without row versioning, a scan that shares a table with a writer can see half of the change, or miss a row.
     fn hint(&self, relation: &Relation) -> &'static str {
         match relation {
@@ -119,16 +119,22 @@ impl Dialect for SqlServer {
         }
     }
 
-    fn stage(&self, writer: &Writer, table: &str, fields: &[Field], query: &str) -> String {
+    fn create_work_table(&self, writer: &Writer, table: &str, fields: &[Field]) -> String {
         let column = |Field { name, ty, .. }: &Field| {
             format!("{} {}{} NULL", writer.name(name), writer.ty(ty), default_collation(ty))
         };
-        let columns = indent(&fields.iter().map(column).collect::<Vec<_>>().join(",\n"), 4);
+        format!("CREATE TABLE {table} (\n{}\n);", indent(&fields.iter().map(column).collect::<Vec<_>>().join(",\n"), 4))
+    }
+
+    fn stage_query(&self, table: &str, query: &str) -> String {
+        format!("SELECT * INTO {table} FROM {} AS staged;", enclose(query))
+    }
+
+    /// A plan that was made for a first load, or for another watermark, is a bad one for this load.
+    fn stage(&self, writer: &Writer, table: &str, fields: &[Field], query: &str) -> String {
+        let create = self.create_work_table(writer, table, fields);
         let names = enclose(&writer.names(fields.iter().map(|field| &field.name)));
-        // A plan made for a first load, or for another watermark, is a bad one for this load.
-        format!(
-            "CREATE TABLE {table} (\n{columns}\n);\nINSERT INTO {table} WITH (TABLOCK) {names}\n{query}\nOPTION (RECOMPILE);"
-        )
+        format!("{create}\nINSERT INTO {table} WITH (TABLOCK) {names}\n{query}\nOPTION (RECOMPILE);")
     }
 
     fn set(&self, values: &[(&str, String)], from: Option<&str>) -> String {

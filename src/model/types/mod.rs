@@ -1,8 +1,10 @@
 //! Column types, in no dialect in particular.
 
+mod capacity;
 mod parse;
 mod spell;
 
+pub use capacity::Capacity;
 pub use parse::TypeError;
 
 use crate::spec::Engine;

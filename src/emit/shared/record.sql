@@ -1,0 +1,21 @@
+{# Brings the records in line with the plan, in the SQL that every target shares. #}
+{% set planned, found = "planned" | work, "found" | work %}
+{% set ids = "SELECT id FROM " ~ planned ~ " UNION SELECT old_id FROM " ~ found %}
+DELETE FROM {{ object_columns }} WHERE object_id IN ({{ ids }});
+INSERT INTO {{ object_columns }} (
+    object_id, id, column_name, type_name, family, key_role, extent, fraction, variety, is_required, is_written, is_pending
+)
+SELECT p.object_id, p.id, p.column_name, p.type_name, p.family, p.key_role, p.extent, p.fraction, p.variety,
+       p.is_required, 1, COALESCE(c.is_pending, 0)
+FROM {{ "planned_columns" | work }} AS p
+LEFT JOIN {{ "columns" | work }} AS c ON c.object_id = p.object_id AND c.id = p.id
+UNION ALL
+SELECT object_id, id, column_name, type_name, family, '', extent, fraction, variety, 0, 0, 0
+FROM {{ "leftovers" | work }}
+WHERE is_recorded = 1;
+
+DELETE FROM {{ objects }} WHERE id IN ({{ ids }});
+DELETE FROM {{ objects }} WHERE owner_id IN ({{ ids }});
+INSERT INTO {{ objects }} (id, kind, project, schema_name, object_name, owner_id, switched, shape, fingerprint)
+SELECT id, kind, (SELECT name FROM {{ "project" | work }}), schema_name, object_name, owner_id, switched, shape, fingerprint
+FROM {{ planned }};

@@ -1,0 +1,56 @@
+-- Fails rather than let a swap lose, or stumble over, something that dwhc did not create.
+-- Before a swap by renaming, it also gives the twin the table's grants and denials.
+CREATE OR ALTER PROCEDURE {{ procedure_schema }}.[DWHC_PREPARE_SWAP]
+    @table nvarchar(600),
+    @twin nvarchar(600),
+    @renaming bit
+AS
+BEGIN
+    SET NOCOUNT, XACT_ABORT ON;
+    DECLARE @table_id int = OBJECT_ID(@table), @twin_id int = OBJECT_ID(@twin);
+    DECLARE @message nvarchar(2048), @grants nvarchar(max);
+
+    -- A row-level security policy is bound to the table's schema, so the engine itself refuses and names it.
+    SELECT TOP (1) @message = REPLACE(CONCAT(
+        @table, N': the swap cannot keep the ', other.kind, N' ', other.name,
+        N', which dwhc did not create. Drop it, or use replacement: truncate.'), N'%', N'%%')
+    FROM (
+        SELECT N'index' AS kind, old.name COLLATE DATABASE_DEFAULT AS name
+        FROM sys.indexes AS old
+        WHERE old.object_id = @table_id AND old.name IS NOT NULL AND old.is_hypothetical = 0
+          AND NOT EXISTS (
+              SELECT 1 FROM sys.indexes AS new
+              WHERE new.object_id = @twin_id AND (new.name = old.name OR new.is_primary_key = 1 AND old.is_primary_key = 1)
+          )
+        UNION ALL
+        SELECT N'foreign key', name COLLATE DATABASE_DEFAULT
+        FROM sys.foreign_keys WHERE @table_id IN (parent_object_id, referenced_object_id)
+        UNION ALL
+        SELECT N'constraint', name COLLATE DATABASE_DEFAULT
+        FROM sys.check_constraints WHERE parent_object_id = @table_id
+        UNION ALL
+        SELECT N'trigger', name COLLATE DATABASE_DEFAULT
+        FROM sys.triggers WHERE parent_id = @table_id AND @renaming = 1
+    ) AS other;
+    IF @message IS NOT NULL THROW 50000, @message, 1;
+
+    IF @renaming = 0 RETURN;
+    -- Without this permission the catalog would hide other users' grants, and they would be lost unseen.
+    IF HAS_PERMS_BY_NAME(@table, N'OBJECT', N'CONTROL') = 0
+    BEGIN
+        SET @message = REPLACE(CONCAT(@table, N': a swap by renaming needs CONTROL on the table.'), N'%', N'%%');
+        THROW 50000, @message, 1;
+    END;
+    -- Those on the whole table come first, since they would undo those on its columns.
+    SELECT @grants = STRING_AGG(CAST(CONCAT(
+        CASE p.state WHEN 'D' THEN N'DENY ' WHEN 'R' THEN N'REVOKE ' ELSE N'GRANT ' END,
+        p.permission_name COLLATE DATABASE_DEFAULT, N' ON OBJECT::', @twin,
+        CASE WHEN p.minor_id > 0 THEN CONCAT(N' (', QUOTENAME(COL_NAME(p.major_id, p.minor_id)), N')') END,
+        N' TO ', QUOTENAME(USER_NAME(p.grantee_principal_id)),
+        CASE p.state WHEN 'W' THEN N' WITH GRANT OPTION' END, N';'
+    ) AS nvarchar(max)), N' ') WITHIN GROUP (ORDER BY p.minor_id)
+    FROM sys.database_permissions AS p
+    WHERE p.class = 1 AND p.major_id = @table_id;
+    IF @grants IS NOT NULL EXEC sys.sp_executesql @grants;
+END;
+GO

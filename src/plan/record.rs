@@ -1,0 +1,159 @@
+//! What a deployment records of each thing that it creates, and compares with the next time.
+//!
+//! Databases and manifests keep these records, so their words and the recipe of `shape` never change.
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::Table;
+use crate::model::types::Capacity;
+use crate::model::{Column, Historization, Kind, Name, Object, Origin, PersistingType, Role, Type, Warehouse};
+
+/// What a deployment may do to a table's rows when a type or the key changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Keeps {
+    /// Convert them, if no value changes by it.
+    Deliveries,
+    /// Nothing: they cannot be loaded again.
+    History,
+    /// Drop them, since the next load brings them back.
+    Copies,
+}
+
+impl Keeps {
+    pub fn word(self) -> &'static str {
+        match self {
+            Keeps::Deliveries => "deliveries",
+            Keeps::History => "history",
+            Keeps::Copies => "copies",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TableRecord {
+    pub keeps: Keeps,
+    pub columns: Vec<ColumnRecord>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ColumnRecord {
+    /// Its name in lower case.
+    pub id: String,
+    #[serde(flatten)]
+    pub capacity: Capacity,
+    /// The part that it plays in identifying rows and versions; empty for none. It can change only in a rebuild.
+    pub role: String,
+    /// The same role, said with the names that a hash's parts had before they were renamed.
+    pub former_role: String,
+    /// When it is added, the next load fills the current versions in place.
+    pub fills: bool,
+}
+
+impl TableRecord {
+    /// Its columns are in the order of the table's fields.
+    pub fn of(warehouse: &Warehouse, object: &Object) -> TableRecord {
+        let keeps = match &object.kind {
+            Kind::Persisting(persisting)
+                if matches!(persisting.how, PersistingType::Full(_) | PersistingType::Merge) =>
+            {
+                Keeps::Copies
+            }
+            Kind::Persisting(_) | Kind::Historization(_) => Keeps::History,
+            Kind::Table(_) | Kind::Transformation(_) => Keeps::Deliveries,
+        };
+        let recipes = Recipes::of(warehouse, object);
+        let column = |column: &Column| ColumnRecord {
+            id: column.name.lowercase().into(),
+            capacity: column.ty.capacity(),
+            role: recipes.role(column, false),
+            former_role: recipes.role(column, true),
+            fills: matches!(&object.kind, Kind::Historization(history) if history.fills(&column.name)),
+        };
+        TableRecord { keeps, columns: object.readable_columns().map(column).collect() }
+    }
+}
+
+/// The hashes in an object's key. Hashing other parts, or the same ones as other text, changes every key.
+struct Recipes<'a> {
+    object: &'a Object,
+    key: &'a [Name],
+    /// Each with the object that computes it.
+    hashes: Vec<(&'a Name, &'a Object, &'a Column)>,
+}
+
+impl<'a> Recipes<'a> {
+    fn of(warehouse: &'a Warehouse, object: &'a Object) -> Self {
+        let key = match &object.kind {
+            Kind::Historization(history) => history.key.as_slice(),
+            Kind::Persisting(_) => &object.primary_key,
+            Kind::Table(_) | Kind::Transformation(_) => &[],
+        };
+        let hash = |name: &'a Name| {
+            let (mut owner, mut column) = (object, object.column(name).filter(|column| column.ty == Type::HASH)?);
+            while column.hash_of.is_empty() {
+                let Origin::Copied(from) = &column.origin else { return None };
+                owner = warehouse.objects.get(&from.object)?;
+                column = owner.column(&from.column)?;
+            }
+            Some((name, owner, column))
+        };
+        Recipes { object, key, hashes: key.iter().filter_map(hash).collect() }
+    }
+
+    fn role(&self, column: &Column, formerly: bool) -> String {
+        if let Some((_, owner, hash)) = self.hashes.iter().find(|(name, ..)| **name == column.name) {
+            let part = |name: &Name| {
+                let form = owner.column(name).map(|part| text_form(&part.ty)).unwrap_or_default();
+                let name = owner.renamed.of_column(name).last().filter(|_| formerly).unwrap_or(name);
+                format!("{} as {form}", name.lowercase())
+            };
+            return format!("key, the hash of {}", hash.hash_of.iter().map(part).collect::<Vec<_>>().join(", "));
+        }
+        let role = match &self.object.kind {
+            Kind::Historization(history) => history_role(history, &column.name),
+            _ => None,
+        };
+        role.unwrap_or(if self.key.contains(&column.name) { "key" } else { "" }).into()
+    }
+}
+
+fn history_role(history: &Historization, column: &Name) -> Option<&'static str> {
+    match history.role(column)? {
+        Role::SurrogateKey => Some("surrogate key"),
+        Role::ValidFrom => Some("valid from"),
+        Role::ValidTo => Some("valid to"),
+        _ => None,
+    }
+}
+
+/// Types with the same form write equal values as the same text.
+fn text_form(ty: &Type) -> String {
+    let Capacity { family, fraction, .. } = ty.capacity();
+    match ty {
+        Type::Date => "date".into(),
+        _ if family == "number" && fraction > 0 => format!("number with {fraction} decimals"),
+        _ => family,
+    }
+}
+
+/// Stands for all that a load relies on in an object that it reads or writes. The order of columns is no part of it.
+pub fn shape(object: &Object) -> String {
+    let column = |column: &Column| {
+        let Capacity { family, extent, fraction, variety } = column.ty.capacity();
+        format!("{} {family} {extent} {fraction} {variety}", column.name.lowercase())
+    };
+    let mut parts: Vec<_> = object.readable_columns().map(column).collect();
+    parts.sort();
+    parts.push(object.kind.noun().into());
+    if Table::is_switched(object) {
+        parts.push("switched".into());
+    }
+    fingerprint(&parts.join("\n"))
+}
+
+/// A short text that differs whenever this one does.
+pub fn fingerprint(text: &str) -> String {
+    format!("{:016x}", Sha256::digest(text).iter().take(8).fold(0u64, |number, byte| number << 8 | u64::from(*byte)))
+}
