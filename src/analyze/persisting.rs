@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::columns::Columns;
 use super::declare::{Body, Declaration};
 use super::report::Report;
-use super::scope::{Built, Scope};
+use super::scope::{Built, Scope, WithTarget};
 use super::settings::Settings;
 use super::sql::{Parsed, Sql};
 use super::stored::{self, PRIMARY_KEY_BYTES};
@@ -24,7 +24,6 @@ pub fn build(
     let (name, settings) = (&declaration.name, scope.settings);
     let (load, at) = spec.load.as_ref().map_or((LoadType::Full, declaration.span), |load| (load.value, load.span));
     check_options(spec, load, at, report);
-    let bodies = bodies(declaration, parsed, scope, report);
     let source = source(spec, parsed.source?, scope, report)?;
     let mut columns = stored::copies(source, spec.source.span, settings, report)?;
     let how = match load {
@@ -34,7 +33,7 @@ pub fn build(
         LoadType::Incremental => {
             spec.incremental_column.as_ref().and_then(|word| incremental(word, source, settings, report))
         }
-        LoadType::Manual => Some(PersistingType::Manual(bodies)),
+        LoadType::Manual => Some(PersistingType::Manual(BTreeMap::new())),
     };
     let primary_key = match (&how, &source.object.primary_key[..]) {
         (Some(PersistingType::Historical(history)), []) => vec![history.surrogate_key.clone()],
@@ -48,7 +47,7 @@ pub fn build(
         adopt: spec.adopt,
         indexes: stored::indexes(&spec.indexes, Columns { object: name, all: &columns }, source, settings, report),
     };
-    let object = Object {
+    let mut object = Object {
         name: name.clone(),
         span: declaration.span,
         renamed: Default::default(),
@@ -59,6 +58,10 @@ pub fn build(
         inputs: parsed.input_names(scope)?,
         kind: Kind::Persisting(Persisting { operation, how: how? }),
     };
+    let written = bodies(parsed, &WithTarget { scope, target: &object }, report);
+    if let Kind::Persisting(Persisting { how: PersistingType::Manual(body), .. }) = &mut object.kind {
+        *body = written;
+    }
     Some(Built { object, type_spans: source.type_spans.clone(), unsettled_by: source.unsettled_by.clone() })
 }
 
@@ -96,11 +99,11 @@ fn check_options(spec: &spec::Persisting, load: LoadType, at: Span, report: &mut
     }
 }
 
-fn bodies(declaration: &Declaration, parsed: &Parsed, scope: Scope, report: &mut Report) -> BTreeMap<Engine, String> {
+fn bodies(parsed: &Parsed, catalog: &WithTarget, report: &mut Report) -> BTreeMap<Engine, String> {
     let mut bodies = BTreeMap::new();
     for variant in &parsed.variants {
         if let Sql::Script(script) = &variant.sql {
-            let resolved = script.resolve(scope.context(&declaration.name), &variant.targets);
+            let resolved = script.resolve(catalog.context(), &variant.targets);
             report.diagnostics.extend(resolved.diagnostics);
             report.references.extend(resolved.references);
             bodies.extend(resolved.sql);

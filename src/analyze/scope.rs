@@ -51,6 +51,32 @@ impl<'a> Scope<'a> {
     }
 }
 
+/// What an operation's own SQL can name: also its table, which is not among the built objects yet.
+pub struct WithTarget<'a> {
+    pub scope: Scope<'a>,
+    pub target: &'a Object,
+}
+
+impl WithTarget<'_> {
+    pub fn context(&self) -> Context<'_> {
+        Context { catalog: self, schema: &self.target.name.schema }
+    }
+}
+
+impl Catalog for WithTarget<'_> {
+    fn defined(&self, name: &ObjectName) -> Option<&ObjectName> {
+        self.scope.defined(name)
+    }
+
+    fn object(&self, name: &ObjectName) -> Option<&Object> {
+        if *name == self.target.name { Some(self.target) } else { self.scope.object(name) }
+    }
+
+    fn names(&self) -> Box<dyn Iterator<Item = &ObjectName> + '_> {
+        self.scope.names()
+    }
+}
+
 impl Catalog for Scope<'_> {
     fn defined(&self, name: &ObjectName) -> Option<&ObjectName> {
         self.declarations.defined(name)

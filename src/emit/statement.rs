@@ -1,10 +1,11 @@
 //! A plan's steps as text.
 
-use minijinja::context;
+use minijinja::{ErrorKind, context};
 
 use super::Error;
 use super::layout::{clause, comment, enclose, indent, list};
 use super::writer::Writer;
+use crate::model::Sql;
 use crate::plan::{Action, Assignment, Merge, Step, Swap};
 use crate::spec::Replacement;
 
@@ -64,8 +65,14 @@ impl Writer {
             Action::UpdateStatistics { table, written } => {
                 return Ok(dialect.update_statistics(self, table, written.as_ref()));
             }
-            Action::Verbatim(texts) => return Ok(texts.get(&self.naming.engine).cloned()),
+            Action::Verbatim(texts) => self.verbatim(texts)?.into(),
         }))
+    }
+
+    /// The analysis gives a text for every target. Were one missing, a load must not quietly go without it.
+    pub fn verbatim<'a>(&self, texts: &'a Sql) -> Result<&'a str, Error> {
+        let missing = || Error::new(ErrorKind::InvalidOperation, "a definition's SQL was not written for this target");
+        texts.get(&self.naming.engine).map(String::as_str).ok_or_else(missing)
     }
 
     fn assignments(&self, set: &[Assignment]) -> String {

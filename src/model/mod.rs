@@ -15,7 +15,7 @@ use indexmap::IndexMap;
 
 pub use engine::Naming;
 pub use name::{ColumnName, Name, ObjectName};
-pub use operation::{Historization, HistoryColumns, Index, Operation, Persisting, PersistingType, Role};
+pub use operation::{Historization, HistoryColumns, Index, Operation, Persisting, PersistingType, Role, Sql};
 pub use types::Type;
 
 use crate::source::Span;

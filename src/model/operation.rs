@@ -5,6 +5,9 @@ use std::collections::BTreeMap;
 use super::{Name, ObjectName};
 use crate::spec::{EmptySource, Engine, MissingRecords, Replacement, Scd};
 
+/// A user's SQL, ready for each target.
+pub type Sql = BTreeMap<Engine, String>;
+
 /// What both kinds of operation have.
 #[derive(Clone, Debug)]
 pub struct Operation {
@@ -85,5 +88,5 @@ pub enum PersistingType {
         column: Name,
     },
     /// The routine's body for each target.
-    Manual(BTreeMap<Engine, String>),
+    Manual(Sql),
 }

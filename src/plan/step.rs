@@ -1,10 +1,8 @@
 //! The statements that a plan is a list of.
 
-use std::collections::BTreeMap;
-
 use super::{Expr, Field, Relation, Select, Source, Table};
-use crate::model::{Name, ObjectName, Type};
-use crate::spec::{Engine, Replacement};
+use crate::model::{Name, ObjectName, Sql, Type};
+use crate::spec::Replacement;
 
 #[derive(Clone, Debug)]
 pub struct Step {
@@ -60,7 +58,7 @@ pub enum Action {
         written: Option<Expr>,
     },
     /// The user's own statements.
-    Verbatim(BTreeMap<Engine, String>),
+    Verbatim(Sql),
 }
 
 impl Action {
