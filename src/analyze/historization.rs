@@ -44,16 +44,18 @@ pub fn build(
     let own = own_columns(&history, declaration.span);
     let type_spans = own.iter().map(|column| column.span).chain(source.type_spans.iter().copied()).collect();
     let all: Vec<_> = own.into_iter().chain(copies).collect();
+    let empty_source = spec.empty_source.unwrap_or(match spec.missing_records {
+        MissingRecords::Close | MissingRecords::AddEmptyRecord => EmptySource::StopWithError,
+        MissingRecords::DoNotClose => EmptySource::Continue,
+    });
     let operation = Operation {
         source: source.object.name.clone(),
         package: Name::new(&spec.package),
         adopt: spec.adopt,
+        empty_source,
+        extras: Default::default(),
         indexes: stored::indexes(&spec.indexes, Columns { object: name, all: &all }, source, settings, report),
     };
-    let empty_source = spec.empty_source.unwrap_or(match spec.missing_records {
-        MissingRecords::Close => EmptySource::StopWithError,
-        MissingRecords::DoNotClose => EmptySource::Continue,
-    });
     let object = Object {
         name: name.clone(),
         span: declaration.span,
@@ -70,7 +72,18 @@ pub fn build(
             filled_when_added: filled_when_added(spec, &policies),
             policies,
             missing_records: spec.missing_records,
-            empty_source,
+            filter: None,
+            deleted_when: None,
+            close_filter: None,
+            effective_from: None,
+            keep_latest_by: None,
+            first_valid_from: None,
+            source_has_versions: false,
+            insert_only: false,
+            max_closed_percent: None,
+            empty_values: Vec::new(),
+            calculated: Vec::new(),
+            manual: None,
         }),
     };
     Some(Built { object, type_spans, unsettled_by: None })

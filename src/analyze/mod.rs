@@ -154,6 +154,7 @@ fn resolve(
         identifier_case: settings.identifier_case,
         objects: objects.collect(),
         packages: packages.list,
+        variables: Vec::new(),
     }
 }
 

@@ -45,6 +45,8 @@ pub fn build(
         source: source.object.name.clone(),
         package: Name::new(&spec.package),
         adopt: spec.adopt,
+        empty_source: spec::EmptySource::Continue,
+        extras: Default::default(),
         indexes: stored::indexes(&spec.indexes, Columns { object: name, all: &columns }, source, settings, report),
     };
     let mut object = Object {

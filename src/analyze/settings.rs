@@ -31,6 +31,8 @@ impl Settings {
             identifier_case: project.identifier_case,
             procedure_schema: Name::new("CFG"),
             history_columns: HistoryColumns {
+                is_current: None,
+                version: None,
                 surrogate_key: Name::new("SATZ_ID"),
                 valid_from: Name::new("DAT_VON_HIST"),
                 valid_to: Name::new("DAT_BIS_HIST"),
@@ -76,6 +78,6 @@ impl Settings {
             }
         }
         let [surrogate_key, valid_from, valid_to] = names;
-        Some(HistoryColumns { surrogate_key, valid_from, valid_to })
+        Some(HistoryColumns { surrogate_key, valid_from, valid_to, is_current: None, version: None })
     }
 }

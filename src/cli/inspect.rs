@@ -91,7 +91,10 @@ fn settings(project: &Checked, object: &Object) -> Vec<[String; 2]> {
         ("load", load(object)),
     ];
     if let Kind::Historization(history) = &object.kind {
-        rows.extend([("missing_records", word(history.missing_records)), ("empty_source", word(history.empty_source))]);
+        rows.extend([
+            ("missing_records", word(history.missing_records)),
+            ("empty_source", word(history.operation.empty_source)),
+        ]);
     }
     rows.into_iter().filter(|(_, value)| !value.is_empty()).map(|(key, value)| [key.into(), value]).collect()
 }
@@ -118,6 +121,9 @@ fn part(object: &Object, column: &Column) -> String {
         Some(Role::SurrogateKey) => "surrogate key".into(),
         Some(Role::ValidFrom) => "valid from".into(),
         Some(Role::ValidTo) => "valid to".into(),
+        Some(Role::IsCurrent) => "is current".into(),
+        Some(Role::Version) => "version".into(),
+        Some(Role::Calculated) => "calculated".into(),
         Some(Role::Key) => "key".into(),
         Some(Role::Tracked(scd)) => format!("scd {}", word(scd)),
         None if !column.hash_of.is_empty() => format!("hash of {}", joined(&column.hash_of)),

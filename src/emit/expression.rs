@@ -2,8 +2,8 @@
 
 use super::layout::{clause, enclose, hang, indent, is_short, list};
 use super::writer::Writer;
-use crate::model::Name;
-use crate::plan::{Expr, Relation, Select, Source};
+use crate::model::{Name, Type};
+use crate::plan::{Expr, Order, Relation, Select, Source};
 
 impl Writer {
     pub fn expr(&self, expr: &Expr) -> String {
@@ -13,6 +13,23 @@ impl Writer {
             Expr::Variable(name) => dialect.variable(name),
             Expr::Text(text) => dialect.literal(text),
             Expr::Number(number) => number.to_string(),
+            Expr::Null => "NULL".into(),
+            Expr::Constant(holds) => format!("1 = {}", u8::from(*holds)),
+            Expr::Truth(condition) => match **condition {
+                Expr::Constant(holds) => format!("CAST({} AS {})", u8::from(holds), self.ty(&Type::Boolean)),
+                _ => self.expr(&Expr::Cast(Box::new(Expr::flag((**condition).clone())), Type::Boolean)),
+            },
+            // The analysis gives a text for every target. Were one missing, `()` is a syntax error everywhere.
+            Expr::Users(sql) => format!("({})", sql.get(&self.naming.engine).map_or("", String::as_str)),
+            Expr::Parameter(name) => self.naming.variable(name),
+            Expr::Over(function, arguments, within, order) => {
+                let term = |order: &Order| match order {
+                    Order::Up(value) => self.expr(value),
+                    Order::Down(value) => format!("{} DESC", self.expr(value)),
+                };
+                let window = format!("PARTITION BY {}\nORDER BY {}", self.exprs(within), list(order.iter().map(term)));
+                format!("{} OVER {}", self.call(function, arguments), enclose(&on_one_line_if_short(window)))
+            }
             Expr::OpenEnd => dialect.open_end().into(),
             Expr::Now => dialect.now().into(),
             Expr::DayAfter(instant) => dialect.day_after(&self.expr(instant)),

@@ -68,7 +68,7 @@ pub fn object(warehouse: &Warehouse, object: &Object, engine: Engine) -> Result<
 }
 
 /// An operation's procedure, or where there are none its statements in a run script.
-pub fn routine(warehouse: &Warehouse, object: &Object, engine: Engine) -> Result<String, Error> {
+pub fn load(warehouse: &Warehouse, object: &Object, engine: Engine) -> Result<String, Error> {
     Ok(format!("{}\n", Scripts::new(warehouse, engine)?.section(object)?.routine))
 }
 

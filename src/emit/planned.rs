@@ -73,7 +73,8 @@ impl Writer {
 
     /// A view or a procedure.
     pub fn plan_routine(&self, kind: &str, name: &ObjectName, deployed: &Deployed) -> String {
-        self.insert("planned", vec![self.row(name, deployed, Row { kind, ..Row::default() })]).concat()
+        let shape = if kind == "procedure" { self.signature.clone() } else { String::new() };
+        self.insert("planned", vec![self.row(name, deployed, Row { kind, shape, ..Row::default() })]).concat()
     }
 
     pub fn plan_table(&self, warehouse: &Warehouse, object: &Object, table: &Table, deployed: &Deployed) -> String {

@@ -10,7 +10,7 @@ use super::layout::{clause, indent, list};
 use super::planned::Deployed;
 use super::writer::Writer;
 use crate::model::derived::RUN_ALL;
-use crate::model::{Kind, Name, Object, ObjectName, Package, Transformation, Warehouse};
+use crate::model::{self, Kind, Name, Object, ObjectName, Package, Sql, Transformation, Type, Warehouse};
 use crate::plan::{self, Deployment, LOAD_TIME, Load, Table, Variable};
 use crate::spec::Engine;
 
@@ -136,6 +136,7 @@ impl<'a> Scripts<'a> {
             heading => self.script_heading("Runs", package),
             procedure => self.procedure(&package.map_or(Name::new(RUN_ALL), Package::procedure)),
             routines => routines.collect::<Value>(),
+            parameters => self.parameters()?,
         };
         Ok(self.writer.render("run", context)? + "\n")
     }
@@ -145,13 +146,17 @@ impl<'a> Scripts<'a> {
             Some(name) => Ok(self.procedure(&name)),
             None => {
                 let routines = Value::from_iter([self.section(object)?.routine]);
-                self.writer.render("run", context! { heading => format!("Loads {}.", object.name), routines })
+                self.writer.render("run", context! { heading => format!("Loads {}.", object.name), routines, parameters => self.parameters()? })
             }
         }
     }
 
     pub fn body(&self, object: &Object) -> Result<String, Error> {
-        Load::of(self.warehouse, object).map_or(Ok(String::new()), |load| self.body_of(&load))
+        match Load::of(self.warehouse, object) {
+            Some(Load { manual: Some(sql), .. }) => self.writer.verbatim(sql).map(str::to_owned),
+            Some(load) => self.generated(&load),
+            None => Ok(String::new()),
+        }
     }
 
     fn reshape(&self, object: &Object, table: Value) -> Result<String, Error> {
@@ -191,27 +196,38 @@ impl<'a> Scripts<'a> {
         let variable = |(variable, first): &(Variable, plan::Expr)| {
             context! { value => writer.expr(first), ..self.variable(variable) }
         };
-        let body = self.body_of(load)?;
+        let margin = if writer.dialect.has_procedures() { 8 } else { 0 };
+        let generated = self.generated(load)?;
+        let users = |heading: &str, sql: Option<&Sql>| -> Result<_, Error> {
+            Ok(sql
+                .map(|sql| writer.verbatim(sql))
+                .transpose()?
+                .map(|sql| format!("{}-- {heading}\n{sql}", " ".repeat(margin))))
+        };
+        let body = [
+            users("pre_script", load.pre_script)?,
+            Some(indent(&generated, margin)).filter(|_| !generated.is_empty()),
+            users("The definition's own routine.", load.manual)?,
+            users("post_script", load.post_script)?,
+        ];
         let context = context! {
             heading => format!("Loads {}. {}", object.name, plan::summary(object)),
             procedure => object.procedure().map(|name| self.procedure(&name)),
             load_time => self.variable(&LOAD_TIME),
             variables => load.variables.iter().map(variable).collect::<Value>(),
             before => writer.steps(&load.before)?,
-            body => if load.is_manual || !writer.dialect.has_procedures() { body } else { indent(&body, 8) },
+            body => body.into_iter().flatten().collect::<Vec<_>>().join("\n\n"),
+            parameters => self.parameters()?,
             after => writer.steps(&load.after)?,
             on_failure => writer.steps(std::slice::from_ref(&load.on_failure))?,
-            is_manual => load.is_manual,
+            has_users_statements => load.pre_script.or(load.manual).or(load.post_script).is_some(),
         };
         writer.render("operation", context)
     }
 
     /// It declares and cleans up what it alone uses, so that it can be pasted into a manual routine.
-    fn body_of(&self, load: &Load) -> Result<String, Error> {
+    fn generated(&self, load: &Load) -> Result<String, Error> {
         let steps = self.writer.steps(&load.body)?;
-        if load.is_manual {
-            return Ok(steps);
-        }
         let variables = load.body_variables().into_iter().map(|variable| self.variable(variable)).collect::<Value>();
         self.writer.render("body", context! { steps, variables, work_tables => self.writer.work_tables(&load.body) })
     }
@@ -225,10 +241,32 @@ impl<'a> Scripts<'a> {
     /// A procedure that calls others with one load time.
     fn caller(&self, name: &Name, heading: &str, calls: impl Iterator<Item = Name>) -> Result<Section, Error> {
         let calls = calls.map(|call| self.procedure(&call)).collect::<Value>();
-        let routine = self.writer.render("package", context! { heading, procedure => self.procedure(name), calls })?;
+        let routine = self.writer.render(
+            "package",
+            context! { heading, procedure => self.procedure(name), calls, parameters => self.parameters()? },
+        )?;
         let mut section = Section::default();
         section.record(&self.writer, "procedure", &self.in_own_schema(name), &routine);
         Ok(Section { routine: routine.into(), ..section })
+    }
+
+    /// The run-time variables, which every procedure takes.
+    fn parameters(&self) -> Result<Value, Error> {
+        let writer = &self.writer;
+        let parameter = |variable: &model::Variable| {
+            // SQL Server would cut a longer argument without a word.
+            let unlimited = match variable.ty {
+                Type::Text { unicode, .. } => Type::Text { length: None, fixed: false, unicode },
+                _ => variable.ty.clone(),
+            };
+            Ok(context! {
+                name => variable.name.as_str(),
+                inside => writer.naming.variable(&variable.name),
+                type => writer.ty(&unlimited),
+                default => variable.default.as_ref().map_or(Ok("NULL"), |sql| writer.verbatim(sql))?,
+            })
+        };
+        self.warehouse.variables.iter().map(parameter).collect()
     }
 
     fn variable(&self, variable: &Variable) -> Value {

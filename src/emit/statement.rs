@@ -65,7 +65,6 @@ impl Writer {
             Action::UpdateStatistics { table, written } => {
                 return Ok(dialect.update_statistics(self, table, written.as_ref()));
             }
-            Action::Verbatim(texts) => self.verbatim(texts)?.into(),
         }))
     }
 

@@ -6,13 +6,15 @@ use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value, context};
 use super::dialect::Dialect;
 use super::{Error, duckdb, layout, postgres, sqlserver};
 use crate::model::derived::{OBJECT_COLUMNS, OBJECTS};
-use crate::model::{Name, Naming, ObjectName, Type, Warehouse};
+use crate::model::{Name, Naming, ObjectName, Type, Variable, Warehouse};
 use crate::plan::{self, Field, Purpose, Table, TableIndex};
 use crate::spec::Engine;
 
 pub struct Writer {
     pub dialect: &'static dyn Dialect,
     pub naming: Naming,
+    /// A hash of the parameters that every procedure takes.
+    pub signature: String,
     templates: Environment<'static>,
 }
 
@@ -46,7 +48,9 @@ impl Writer {
         for (name, source) in dialect.templates() {
             templates.add_template(name, source)?;
         }
-        let mut writer = Writer { dialect, naming: warehouse.naming(engine), templates };
+        let parameter = |one: &Variable| format!("{} {},", one.name.lowercase(), one.ty.display(engine));
+        let signature = plan::fingerprint(&warehouse.variables.iter().map(parameter).collect::<String>());
+        let mut writer = Writer { dialect, naming: warehouse.naming(engine), signature, templates };
         let schema = writer.name(&warehouse.procedure_schema);
         writer.templates.add_global("procedure_schema", schema);
         let own = |name| ObjectName { schema: warehouse.procedure_schema.clone(), name: Name::new(name) };

@@ -14,7 +14,7 @@ pub fn object(snapshot: Snapshot, object: &Object) -> String {
     if let Kind::Historization(history) = &object.kind {
         facts.push(("Record key", listed(&history.key)));
         facts.push(("Missing records", code(word(&history.missing_records))));
-        facts.push(("Empty source", code(word(&history.empty_source))));
+        facts.push(("Empty source", code(word(&history.operation.empty_source))));
     }
     facts.extend(object.operation().map(|operation| ("Package", code(&operation.package))));
     facts.extend(object.procedure().map(|procedure| ("Procedure", code(procedure))));

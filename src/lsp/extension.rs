@@ -150,7 +150,7 @@ fn procedure(view: View, ProcedureName { object, target }: ProcedureName) -> Rep
     if !warehouse.targets.contains(&target) {
         return Err(format!("{target} is not among the project's targets"));
     }
-    let text = emit::routine(warehouse, operation(view, &object)?, target).map_err(|error| error.to_string())?;
+    let text = emit::load(warehouse, operation(view, &object)?, target).map_err(|error| error.to_string())?;
     // An operation can outlive an error in it, and then lacks the setting at fault.
     let has_errors = view.snapshot.analysis.diagnostics.iter().any(|found| found.is_error());
     let caution =

@@ -26,7 +26,8 @@ impl Object {
             Kind::Persisting(_) => "PERSIST",
             Kind::Table(_) | Kind::Transformation(_) => return None,
         };
-        Some(Name::new(&format!("{prefix}_{}_{}", self.name.schema, self.name.name)))
+        let given = self.operation()?.extras.procedure_name.clone();
+        Some(given.unwrap_or_else(|| Name::new(&format!("{prefix}_{}_{}", self.name.schema, self.name.name))))
     }
 
     /// Everything that its operation may create beside it, in its own schema.

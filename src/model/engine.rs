@@ -77,6 +77,15 @@ impl Naming {
         format!("{}.{}", self.quote(&object.schema), self.quote(&object.name))
     }
 
+    /// How a load reads a run-time variable. On PostgreSQL a column would hide a parameter of the same name.
+    pub fn variable(self, name: &Name) -> String {
+        match self.engine {
+            Engine::SqlServer => format!("@{name}"),
+            Engine::Postgres => format!("dwhc_var_{}", name.lowercase()),
+            Engine::DuckDb => format!("getvariable('dwhc_var_{}')", name.lowercase()),
+        }
+    }
+
     pub fn fits(self, name: &Name) -> bool {
         let length = match self.engine {
             Engine::SqlServer => name.as_str().encode_utf16().count(),

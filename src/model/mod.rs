@@ -15,7 +15,7 @@ use indexmap::IndexMap;
 
 pub use engine::Naming;
 pub use name::{ColumnName, Name, ObjectName};
-pub use operation::{Historization, HistoryColumns, Index, Operation, Persisting, PersistingType, Role, Sql};
+pub use operation::{Extras, Historization, HistoryColumns, Index, Operation, Persisting, PersistingType, Role, Sql};
 pub use types::Type;
 
 use crate::source::Span;
@@ -33,6 +33,18 @@ pub struct Warehouse {
     pub objects: IndexMap<ObjectName, Object>,
     /// Each after those that it reads from, and otherwise by name.
     pub packages: Vec<Package>,
+    /// In the order of their declaration, which is that of every procedure's parameters.
+    pub variables: Vec<Variable>,
+}
+
+/// A value that the caller gives at run time.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    /// A plain ASCII identifier.
+    pub name: Name,
+    pub ty: Type,
+    /// A literal. Without one, an operation that reads the variable fails unless it is given.
+    pub default: Option<Sql>,
 }
 
 impl Warehouse {

@@ -16,6 +16,21 @@ pub struct Operation {
     pub indexes: Vec<Index>,
     /// It may take over a table that dwhc did not create for it.
     pub adopt: bool,
+    pub empty_source: EmptySource,
+    pub extras: Extras,
+}
+
+/// What an operation may do around its load.
+#[derive(Clone, Debug, Default)]
+pub struct Extras {
+    /// Whole statements.
+    pub pre_script: Option<Sql>,
+    pub post_script: Option<Sql>,
+    /// `update_statistics: false`.
+    pub leaves_statistics: bool,
+    pub procedure_name: Option<Name>,
+    /// The run-time variables that any of its SQL reads, by name and without repeats.
+    pub variables: Vec<Name>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,21 +44,49 @@ pub struct HistoryColumns {
     pub surrogate_key: Name,
     pub valid_from: Name,
     pub valid_to: Name,
+    /// A nullable boolean column.
+    pub is_current: Option<Name>,
+    /// A nullable `bigint` column that numbers each key's versions from 1.
+    pub version: Option<Name>,
 }
 
-/// Its object's columns are the three history columns and then the source's, none of them with `hash_of`.
+/// Its object's columns are the history columns, the source's that are not excluded, and the calculated ones, none of
+/// them with `hash_of`.
+///
+/// Each predicate and value among its options is one line without comments, in which every column is qualified.
 #[derive(Clone, Debug)]
 pub struct Historization {
     pub operation: Operation,
     pub history_columns: HistoryColumns,
     /// What identifies a record over all its versions: the source's primary key, or its hash key.
+    /// Empty under `insert_only`.
     pub key: Vec<Name>,
-    /// The policy of each source column outside the key, in the source's order.
+    /// The policy of each stored source column outside the key, in the source's order.
     pub policies: Vec<(Name, Scd)>,
     /// The columns with `when_added: fill_current`.
     pub filled_when_added: Vec<Name>,
     pub missing_records: MissingRecords,
-    pub empty_source: EmptySource,
+    /// Predicates on `src`, the source's row.
+    pub filter: Option<Sql>,
+    pub deleted_when: Option<Sql>,
+    /// A predicate on `cur`, the current version.
+    pub close_filter: Option<Sql>,
+    /// A date or a timestamp without a zone, from `src`.
+    pub effective_from: Option<Sql>,
+    /// A column of the source, stored or not, that can be ordered.
+    pub keep_latest_by: Option<Name>,
+    /// As `YYYY-MM-DD HH:MM:SS.ffffff`.
+    pub first_valid_from: Option<String>,
+    pub source_has_versions: bool,
+    pub insert_only: bool,
+    /// From 0 to 100.
+    pub max_closed_percent: Option<f64>,
+    /// A value with no row, for each column whose empty value is not NULL.
+    pub empty_values: Vec<(Name, Sql)>,
+    /// Each calculated column's value, from `incoming` (every column of the source) and `stored` (the table's).
+    pub calculated: Vec<(Name, Sql)>,
+    /// Whole statements that replace the generated load.
+    pub manual: Option<Sql>,
 }
 
 /// The part that a column plays in a history table.
@@ -52,22 +95,44 @@ pub enum Role {
     SurrogateKey,
     ValidFrom,
     ValidTo,
+    IsCurrent,
+    Version,
+    Calculated,
     Key,
     Tracked(Scd),
 }
 
 impl Historization {
-    /// Whether the first load after the column was added writes it into the current versions, in place.
+    /// Whether the first load after the column was added writes it into the stored versions, in place.
     pub fn fills(&self, column: &Name) -> bool {
-        self.filled_when_added.contains(column) || self.role(column) == Some(Role::Tracked(Scd::Keep))
+        let own = &self.history_columns;
+        let is_kept = self.filled_when_added.contains(column) || self.policy(column) == Some(Scd::Keep);
+        let is_derived = [&own.is_current, &own.version].into_iter().flatten().any(|name| name == column);
+        (is_kept && !self.insert_only || is_derived) && self.manual.is_none()
+    }
+
+    /// Whether a key that returns needs anything of its last version.
+    pub fn recalls_closed_versions(&self) -> bool {
+        let is_dated = self.effective_from.is_some() || self.first_valid_from.is_some();
+        let keeps = self.policies.iter().any(|(_, scd)| *scd == Scd::Keep);
+        (is_dated || keeps || self.history_columns.version.is_some()) && !self.insert_only
+    }
+
+    pub fn policy(&self, column: &Name) -> Option<Scd> {
+        self.policies.iter().find(|(name, _)| name == column).map(|(_, scd)| *scd)
     }
 
     pub fn role(&self, column: &Name) -> Option<Role> {
-        let HistoryColumns { surrogate_key, valid_from, valid_to } = &self.history_columns;
+        let HistoryColumns { surrogate_key, valid_from, valid_to, is_current, version } = &self.history_columns;
         let own = [(surrogate_key, Role::SurrogateKey), (valid_from, Role::ValidFrom), (valid_to, Role::ValidTo)];
+        let optional = is_current
+            .iter()
+            .map(|name| (name, Role::IsCurrent))
+            .chain(version.iter().map(|name| (name, Role::Version)));
         let key = self.key.iter().map(|name| (name, Role::Key));
-        let tracked = self.policies.iter().map(|(name, scd)| (name, Role::Tracked(*scd)));
-        own.into_iter().chain(key).chain(tracked).find(|(name, _)| *name == column).map(|(_, role)| role)
+        let calculated = self.calculated.iter().map(|(name, _)| (name, Role::Calculated));
+        let found = own.into_iter().chain(optional).chain(key).chain(calculated).find(|(name, _)| *name == column);
+        found.map(|(_, role)| role).or_else(|| self.policy(column).map(Role::Tracked))
     }
 }
 

@@ -15,6 +15,8 @@ pub enum Change {
     New,
     /// Stored, and not delivered.
     Missing,
+    /// Delivered as a deletion.
+    Deleted,
     /// It needs a new version.
     Changed,
     /// It is overwritten in place.
@@ -26,6 +28,7 @@ impl Change {
         match self {
             Change::New => "new",
             Change::Missing => "missing",
+            Change::Deleted => "deleted",
             Change::Changed => "changed",
             Change::Updated => "updated",
         }
@@ -78,7 +81,16 @@ impl Changes {
     }
 
     pub fn are(&self, changes: &[Change]) -> Expr {
-        self.rows.column(&self.verdict.name).one_of(changes.iter().map(|change| change.word()))
+        self.are_in(&self.rows, changes)
+    }
+
+    /// Like [`Changes::are`], for the table under another alias.
+    pub fn are_in(&self, rows: &Source, changes: &[Change]) -> Expr {
+        rows.column(&self.verdict.name).one_of(changes.iter().map(|change| change.word()))
+    }
+
+    pub fn holds(&self, wanted: &Field) -> bool {
+        self.fields.iter().any(|field| field.name == wanted.name)
     }
 
     /// The number of rows with one of these verdicts, as an aggregate.
@@ -113,7 +125,7 @@ pub fn differ(fields: &[Field], incoming: &Source, stored: &Source) -> Expr {
 }
 
 /// A field of dwhc's own, under a name that none of the user's has.
-fn own_field(name: &str, ty: Type, others: &[Field]) -> Field {
+pub fn own_field(name: &str, ty: Type, others: &[Field]) -> Field {
     let mut name = format!("dwhc_{name}");
     while others.iter().any(|other| other.name == Name::new(&name)) {
         name.push('_');

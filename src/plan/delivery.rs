@@ -1,14 +1,18 @@
 //! Reading a source once, and refusing a delivery whose keys identify nothing.
 
-use super::{Action, Assignment, Expr, Field, Relation, Select, Source, Step};
+use super::load::{OUTCOME, SKIPPED};
+use super::{Action, Assignment, Expr, Field, Relation, Select, Source, Step, Variable};
 use crate::model::{Column, Kind, Name, Object, ObjectName};
+use crate::spec::EmptySource;
 
 const COPY: &str = "delivery";
+pub const SOURCE_ROWS: Variable = Variable::count("source_rows");
 
 /// The rows that one operation takes from its source.
 pub struct Delivery<'a> {
     pub target: &'a ObjectName,
     pub source: &'a Object,
+    pub empty_source: EmptySource,
 }
 
 impl Delivery<'_> {
@@ -27,21 +31,49 @@ impl Delivery<'_> {
         !matches!(self.source.kind, Kind::Transformation(_)) && self.source.columns.iter().all(|c| c.hash_of.is_empty())
     }
 
-    /// Every column by its name, with the hashes that a table does not store.
-    pub fn select(&self) -> Select {
-        let origin = self.origin();
-        let is_table = matches!(self.source.kind, Kind::Table(_));
-        let value = |column: &Column| match is_table && !column.hash_of.is_empty() {
-            true => hash(self.source, column, |part| origin.column(&part.name)),
-            false => origin.column(&column.name),
-        };
-        self.source.columns.iter().fold(origin.select([]), |select, column| select.item(&column.name, value(column)))
+    /// The source's columns, as a table would store them.
+    pub fn fields(&self) -> Vec<Field> {
+        self.source.columns.iter().map(|column| Field::new(column.name.as_str(), column.ty.as_stored())).collect()
     }
 
-    pub fn copy(&self, query: Select) -> Step {
-        let fields = self.source.columns.iter().map(|column| Field::new(column.name.as_str(), column.ty.as_stored()));
-        Action::Stage { table: COPY, fields: fields.collect(), query }
+    /// These of its columns, with the hashes that a table does not store.
+    pub fn select(&self, fields: &[Field]) -> Select {
+        let origin = self.origin();
+        let is_table = matches!(self.source.kind, Kind::Table(_));
+        let value = |name: &Name| match self.source.column(name).filter(|column| is_table && !column.hash_of.is_empty())
+        {
+            Some(column) => hash(self.source, column, |part| origin.column(&part.name)),
+            None => origin.column(name),
+        };
+        origin.select([]).giving(fields.iter().map(|field| (field.name.clone(), value(&field.name))).collect())
+    }
+
+    pub fn copy(&self, fields: Vec<Field>, query: Select) -> Step {
+        Action::Stage { table: COPY, fields, query }
             .because("Read the source once, so that the checks cover the very rows that are written.")
+    }
+
+    /// What follows once [`SOURCE_ROWS`] is known. It is for the load to write nothing if it is skipped.
+    pub fn handle_empty_source(&self) -> Option<Step> {
+        let is_empty = SOURCE_ROWS.value().equals(0);
+        match self.empty_source {
+            EmptySource::StopWithError => {
+                let cause = format!("the source {} is empty. If that is normal, set empty_source.", self.source.name);
+                Some(self.refuse(is_empty, cause, []).because("An empty source is a failed delivery."))
+            }
+            EmptySource::StopWithoutError => {
+                let outcome = Expr::either(is_empty, SKIPPED.into(), OUTCOME.into());
+                Some(Action::set([(OUTCOME, outcome)]).because("An empty source skips the load."))
+            }
+            EmptySource::Continue => None,
+        }
+    }
+
+    /// Applies `empty_source` to these rows, for a load that has no other need to count them.
+    pub fn check_for_rows(&self, rows: &Source) -> Vec<Step> {
+        let Some(mut handling) = self.handle_empty_source() else { return Vec::new() };
+        let look = Action::set([(SOURCE_ROWS, Expr::flag(rows.select([1.into()]).exists()))]);
+        vec![look.because(std::mem::take(&mut handling.why)), handling]
     }
 
     /// A failure that names the target first.
@@ -91,7 +123,8 @@ impl Key {
     }
 
     pub fn names(&self) -> String {
-        self.0.iter().map(|part| part.name.as_str()).collect::<Vec<_>>().join(", ")
+        let names = self.0.iter().map(|part| part.name.as_str().strip_prefix("dwhc_").unwrap_or(part.name.as_str()));
+        names.collect::<Vec<_>>().join(", ")
     }
 
     pub fn matches(&self, incoming: &Source, stored: &Source) -> Expr {
@@ -107,8 +140,12 @@ impl Key {
 
     /// One row for each key that occurs more than once.
     pub fn repeated(&self, rows: &Source) -> Select {
-        let group_by = self.parts(rows).map(|(value, _)| value).collect();
-        Select { group_by, having: Some(Expr::CountRows.op(">", 1)), ..rows.select([1.into()]) }
+        Select { group_by: self.groups(rows), having: Some(Expr::CountRows.op(">", 1)), ..rows.select([1.into()]) }
+    }
+
+    /// What to group or partition by.
+    pub fn groups(&self, rows: &Source) -> Vec<Expr> {
+        self.parts(rows).map(|(value, _)| value).collect()
     }
 
     /// Its values, for a message.

@@ -2,9 +2,9 @@
 
 use super::delivery::Delivery;
 use super::registry::Registry;
-use super::{Action, Expr, Field, Relation, Select, Step, Table, Variable, historize, persist};
+use super::{Action, Expr, Field, Relation, Select, Step, Table, Variable, history, persist};
 use crate::model::derived::LOAD_LOG;
-use crate::model::{Kind, Name, Object, ObjectName, PersistingType, Type, Warehouse};
+use crate::model::{Kind, Name, Object, ObjectName, PersistingType, Sql, Type, Warehouse};
 
 pub const LOAD_TIME: Variable = Variable { name: "load_time", ty: Type::INSTANT };
 const STARTED_AT: Variable = Variable { name: "started_at", ty: Type::INSTANT };
@@ -13,37 +13,47 @@ pub(super) const ROWS_INSERTED: Variable = Variable::count("rows_inserted");
 pub(super) const ROWS_UPDATED: Variable = Variable::count("rows_updated");
 pub(super) const ROWS_CLOSED: Variable = Variable::count("rows_closed");
 pub(super) const ROWS_DELETED: Variable = Variable::count("rows_deleted");
+pub(super) const SKIPPED: &str = "skipped";
 const COUNTS: [Variable; 4] = [ROWS_INSERTED, ROWS_UPDATED, ROWS_CLOSED, ROWS_DELETED];
 
 pub const fn text(length: u32) -> Type {
     Type::Text { length: Some(length), fixed: false, unicode: true }
 }
 
-/// One operation. `before`, `body` and `after` are one transaction.
-pub struct Load {
+/// One operation. All from `before` to `after` is one transaction, in the order of the fields.
+pub struct Load<'a> {
     /// With their first values. The caller gives [`LOAD_TIME`].
     pub variables: Vec<(Variable, Expr)>,
     pub before: Vec<Step>,
-    /// The part that a manual routine replaces.
+    pub pre_script: Option<&'a Sql>,
+    /// The generated load, or the check that precedes a manual one.
     pub body: Vec<Step>,
+    pub manual: Option<&'a Sql>,
+    pub post_script: Option<&'a Sql>,
     pub after: Vec<Step>,
     /// Runs after the rollback, on an engine that can catch an error.
     pub on_failure: Step,
-    pub is_manual: bool,
 }
 
-impl Load {
+impl<'a> Load<'a> {
     /// `None` for an object that is no operation's target.
-    pub fn of(warehouse: &Warehouse, object: &Object) -> Option<Load> {
+    pub fn of(warehouse: &Warehouse, object: &'a Object) -> Option<Load<'a>> {
         let operation = object.operation()?;
         let table = Table::of(object)?;
-        let delivery = Delivery { target: &object.name, source: warehouse.objects.get(&operation.source)? };
-        let (body, is_manual) = match &object.kind {
-            Kind::Historization(history) => (historize::steps(&delivery, &table, history, Registry(warehouse)), false),
-            Kind::Persisting(persisting) => (
-                persist::steps(&delivery, object, &table, &persisting.how),
-                matches!(persisting.how, PersistingType::Manual(_)),
-            ),
+        let delivery = Delivery {
+            target: &object.name,
+            source: warehouse.objects.get(&operation.source)?,
+            empty_source: operation.empty_source,
+        };
+        let (body, manual) = match &object.kind {
+            Kind::Historization(spec) => match &spec.manual {
+                Some(manual) => (delivery.check_for_rows(&delivery.origin()), Some(manual)),
+                None => (history::steps(&delivery, &table, spec, Registry(warehouse)), None),
+            },
+            Kind::Persisting(persisting) => {
+                let manual = if let PersistingType::Manual(manual) = &persisting.how { Some(manual) } else { None };
+                (persist::steps(&delivery, object, &table, &persisting.how), manual)
+            }
             Kind::Table(_) | Kind::Transformation(_) => return None,
         };
 
@@ -54,6 +64,14 @@ impl Load {
         let refusal = delivery.refuse(too_late, "the load time ".into(), details);
         before.push(refusal.because("A mistyped year would block every later load."));
 
+        let extras = &operation.extras;
+        for variable in
+            warehouse.variables.iter().filter(|one| one.default.is_none() && extras.variables.contains(&one.name))
+        {
+            let cause = format!("the variable {} has no default, and was not given.", variable.name);
+            before.push(delivery.refuse(Expr::Parameter(variable.name.clone()).null(), cause, []).also());
+        }
+
         let log = |outcome: Expr, counts: [Expr; 4]| {
             let what = [operation.package.as_str().into(), Expr::text(object.name.to_string())];
             let when = [LOAD_TIME.into(), STARTED_AT.into(), Expr::Now];
@@ -63,16 +81,17 @@ impl Load {
             Action::insert(Relation::Stored(log.name), row, Select::default())
         };
         // Nothing is known of what a manual routine wrote, unless it sets the counts.
-        let written = (!is_manual).then(|| sum(&COUNTS));
-        let after = vec![
-            Action::UpdateStatistics { table: table.name, written }.because("Let the optimizer know the new rows."),
-            log(OUTCOME.into(), COUNTS.map(Expr::from)).because("Log the run."),
-        ];
+        let written = manual.is_none().then(|| sum(&COUNTS));
+        let statistics =
+            Action::UpdateStatistics { table: table.name, written }.because("Let the optimizer know the new rows.");
+        let mut after: Vec<_> = (!extras.leaves_statistics).then_some(statistics).into_iter().collect();
+        after.push(log(OUTCOME.into(), COUNTS.map(Expr::from)).because("Log the run."));
         let on_failure = log("failed".into(), COUNTS.map(|_| 0.into())).also();
 
         let mut variables = vec![(STARTED_AT, Expr::Now), (OUTCOME, "succeeded".into())];
         variables.extend(COUNTS.map(|count| (count, 0.into())));
-        Some(Load { variables, before, body, after, on_failure, is_manual })
+        let (pre_script, post_script) = (extras.pre_script.as_ref(), extras.post_script.as_ref());
+        Some(Load { variables, before, pre_script, body, manual, post_script, after, on_failure })
     }
 
     /// The variables that only the body uses.
@@ -88,6 +107,9 @@ impl Load {
 /// What an operation does, in a sentence or two.
 pub fn summary(object: &Object) -> String {
     match &object.kind {
+        Kind::Historization(history) if history.insert_only => {
+            format!("Appends every row of {}.", history.operation.source)
+        }
         Kind::Historization(history) => {
             let key: Vec<_> = history.key.iter().map(Name::as_str).collect();
             format!("Keeps the history of {}, by the key ({}).", history.operation.source, key.join(", "))
@@ -104,6 +126,10 @@ pub fn summary(object: &Object) -> String {
         }
         Kind::Table(_) | Kind::Transformation(_) => String::new(),
     }
+}
+
+pub(super) fn is_skipped() -> Expr {
+    OUTCOME.value().equals(SKIPPED)
 }
 
 /// Whether a history's load has anything to write.

@@ -2,10 +2,10 @@
 
 use super::changes::{Change, Changes, differ};
 use super::delivery::{Delivery, Key, by_name};
-use super::load::{ROWS_DELETED, ROWS_INSERTED, ROWS_UPDATED};
+use super::load::{ROWS_DELETED, ROWS_INSERTED, ROWS_UPDATED, is_skipped};
 use super::{Action, Expr, Field, Merge, Relation, Source, Step, Swap, Table, Variable};
 use crate::model::{HistoryColumns, Name, Object, PersistingType, Type};
-use crate::spec::Replacement;
+use crate::spec::{EmptySource, Replacement};
 
 pub fn steps(delivery: &Delivery, object: &Object, table: &Table, how: &PersistingType) -> Vec<Step> {
     let load = Persist { delivery, table, key: Key(table.fields_named(&table.primary_key)) };
@@ -17,7 +17,7 @@ pub fn steps(delivery: &Delivery, object: &Object, table: &Table, how: &Persisti
         PersistingType::Merge => load.merge(),
         PersistingType::Historical(own) => load.follow_history(own),
         PersistingType::Incremental { column } => load.append(column),
-        PersistingType::Manual(body) => vec![Action::Verbatim(body.clone()).because("The definition's own routine.")],
+        PersistingType::Manual(_) => delivery.check_for_rows(&delivery.origin()),
     }
 }
 
@@ -33,7 +33,7 @@ struct Persist<'a> {
 impl Persist<'_> {
     fn refill(&self) -> Vec<Step> {
         // With a key, a copy lets the checks speak before the constraint does.
-        let (mut steps, source) = match self.key.0.is_empty() {
+        let (mut steps, source) = match self.key.0.is_empty() && self.delivery.empty_source == EmptySource::Continue {
             true => (Vec::new(), self.delivery.origin()),
             false => (self.checked_copy(), self.delivery.copied()),
         };
@@ -52,9 +52,9 @@ impl Persist<'_> {
         let mut steps = vec![
             Action::CreateTwin(swap.clone()).because("Load a twin, while readers still see the old rows."),
             self.insert_all(Relation::Target(name), &self.delivery.origin()).also(),
-            self.count(ROWS_INSERTED, &twin).also(),
-            self.count(ROWS_DELETED, &self.stored()).also(),
         ];
+        steps.extend(self.handle_empty_source(&twin));
+        steps.extend([self.count(ROWS_INSERTED, &twin).also(), self.count(ROWS_DELETED, &self.stored()).also()]);
         steps.extend(self.check_key(&twin));
         steps.push(Action::Swap(swap).because("Put the twin's rows in place of the old ones."));
         steps
@@ -136,12 +136,13 @@ impl Persist<'_> {
         ]);
         let has_null = source.rows_where(source.column(column).null()).exists();
         let cause = format!("{} has a row with NULL in the incremental column {column}.", self.delivery.source.name);
-        let mut steps = vec![
+        let mut steps = self.delivery.check_for_rows(&origin);
+        steps.extend([
             Action::set([(watermark.clone(), stored.select([stored.column(column).max()]).scalar())])
                 .because("Only rows from the greatest stored value on are of interest; for an empty table, all."),
-            self.delivery.copy(self.delivery.select().filter(wanted)),
+            self.delivery.copy(self.delivery.fields(), self.delivery.select(&self.table.fields).filter(wanted)),
             self.delivery.refuse(has_null, cause, []).because("A row with NULL there would never be loaded."),
-        ];
+        ]);
         if has_key {
             steps.extend(self.check_key(&source));
             let is_stored = stored.rows_where(self.key.matches(&source, &stored)).exists();
@@ -189,7 +190,28 @@ impl Persist<'_> {
     }
 
     fn checked_copy(&self) -> Vec<Step> {
-        [vec![self.delivery.copy(self.delivery.select())], self.check_key(&self.delivery.copied())].concat()
+        let (copy, copied) = (
+            self.delivery.copy(self.delivery.fields(), self.delivery.select(&self.table.fields)),
+            self.delivery.copied(),
+        );
+        [vec![copy], self.handle_empty_source(&copied), self.check_key(&copied)].concat()
+    }
+
+    /// A plan has no branches, so a skipped load goes on with the stored rows as if they were the new ones.
+    fn handle_empty_source(&self, new_rows: &Source) -> Vec<Step> {
+        let mut steps = self.delivery.check_for_rows(new_rows);
+        if self.delivery.empty_source == EmptySource::StopWithoutError {
+            let stored = self.stored();
+            steps.push(
+                Action::insert(
+                    new_rows.relation.clone(),
+                    by_name(&self.table.fields, &stored),
+                    stored.rows_where(is_skipped()),
+                )
+                .also(),
+            );
+        }
+        steps
     }
 
     fn check_key(&self, rows: &Source) -> Vec<Step> {
@@ -201,7 +223,9 @@ impl Persist<'_> {
     }
 
     fn count(&self, variable: Variable, rows: &Source) -> Action {
-        Action::set([(variable, rows.count().scalar())])
+        let may_skip = self.delivery.empty_source == EmptySource::StopWithoutError;
+        let count = rows.count().scalar();
+        Action::set([(variable, if may_skip { Expr::either(is_skipped(), 0.into(), count) } else { count })])
     }
 
     fn stored(&self) -> Source {

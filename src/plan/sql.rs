@@ -1,7 +1,7 @@
 //! The little SQL that plans are made of. Where engines differ, a variant says what is meant and not how to write it.
 
-use super::Variable;
-use crate::model::{Name, ObjectName, Type};
+use super::{Assignment, Variable};
+use crate::model::{Name, ObjectName, Sql, Type};
 
 #[derive(Clone, Debug)]
 pub enum Expr {
@@ -10,6 +10,17 @@ pub enum Expr {
     Variable(&'static str),
     Text(String),
     Number(i64),
+    Null,
+    /// `1 = 1` or `1 = 0`, since SQL Server has no constant conditions.
+    Constant(bool),
+    /// A condition as a boolean value.
+    Truth(Box<Expr>),
+    /// A predicate or a value from the definition.
+    Users(Sql),
+    /// A run-time variable.
+    Parameter(Name),
+    /// A window function: its name, arguments, partition and order.
+    Over(&'static str, Vec<Expr>, Vec<Expr>, Vec<Order>),
     /// The end of a current version.
     OpenEnd,
     /// The clock, in UTC.
@@ -45,7 +56,35 @@ pub enum Expr {
     Concat(Vec<Expr>),
 }
 
+#[derive(Clone, Debug)]
+pub enum Order {
+    Up(Expr),
+    Down(Expr),
+}
+
 impl Expr {
+    pub const ALWAYS: Expr = Expr::Constant(true);
+    pub const NEVER: Expr = Expr::Constant(false);
+
+    /// 1 where the condition holds, and 0 where it is false or unknown.
+    pub fn flag(condition: Expr) -> Expr {
+        Expr::either(condition, 1.into(), 0.into())
+    }
+
+    pub fn over(
+        function: &'static str,
+        arguments: impl IntoIterator<Item = Expr>,
+        within: Vec<Expr>,
+        order: Vec<Order>,
+    ) -> Expr {
+        Expr::Over(function, arguments.into_iter().collect(), within, order)
+    }
+
+    /// As a value of this type. Text and bytes are left alone: a cast would cut them unseen, where storing them fails.
+    pub fn fitted(self, ty: &Type) -> Expr {
+        if ty.is_text() || matches!(ty, Type::Binary { .. }) { self } else { Expr::Cast(Box::new(self), ty.clone()) }
+    }
+
     pub fn text(text: impl Into<String>) -> Expr {
         Expr::Text(text.into())
     }
@@ -180,6 +219,11 @@ impl Select {
     pub fn named(mut self, name: &str) -> Select {
         self.items.iter_mut().for_each(|(_, alias)| *alias = Some(Name::new(name)));
         self
+    }
+
+    /// With these items in place of its own.
+    pub fn giving(self, values: Vec<Assignment>) -> Select {
+        Select { items: values.into_iter().map(|(name, value)| (value, Some(name))).collect(), ..self }
     }
 
     pub fn join(mut self, keyword: &'static str, source: &Source, on: Expr) -> Select {

@@ -1,7 +1,7 @@
 //! The statements that a plan is a list of.
 
 use super::{Expr, Field, Relation, Select, Source, Table};
-use crate::model::{Name, ObjectName, Sql, Type};
+use crate::model::{Name, ObjectName, Type};
 use crate::spec::Replacement;
 
 #[derive(Clone, Debug)]
@@ -57,8 +57,6 @@ pub enum Action {
         table: ObjectName,
         written: Option<Expr>,
     },
-    /// The user's own statements.
-    Verbatim(Sql),
 }
 
 impl Action {
@@ -73,6 +71,12 @@ impl Action {
 
     pub fn set(values: impl IntoIterator<Item = (Variable, Expr)>) -> Action {
         Action::Set { values: values.into_iter().collect(), from: None }
+    }
+
+    /// Adds what a query counts to a variable.
+    pub fn add(variable: Variable, count: Select) -> Action {
+        let sum = variable.value().op("+", count.scalar());
+        Action::set([(variable, sum)])
     }
 
     pub fn insert(into: Relation, values: Vec<Assignment>, rows: Select) -> Action {

@@ -1,7 +1,7 @@
 //! The tables that scripts create: their columns, keys and indexes.
 
 use crate::model::{Column, Historization, Kind, Name, Object, ObjectName, PersistingType, Type};
-use crate::spec::{Replacement, Scd};
+use crate::spec::Replacement;
 
 #[derive(Clone, Debug)]
 pub struct Table {
@@ -108,10 +108,12 @@ impl Table {
         self.numbered = Some(own.surrogate_key.clone());
         let validity = lookup(self.name.validity_index(), vec![own.valid_to.clone(), own.valid_from.clone()]);
         self.indexes.push(TableIndex { purpose: Purpose::Ordering, ..validity });
+        if history.insert_only {
+            return;
+        }
         let current = lookup(self.name.current_index(), history.key.clone());
         self.indexes.push(TableIndex { unique: true, only: Some((own.valid_to.clone(), "=")), ..current });
-        // Only a returning key's SCD 0 values are ever looked up among the closed versions.
-        if history.policies.iter().any(|(_, scd)| *scd == Scd::Keep) {
+        if history.recalls_closed_versions() {
             let closed = lookup(self.name.closed_index(), history.key.clone());
             self.indexes.push(TableIndex { only: Some((own.valid_to.clone(), "<")), ..closed });
         }

@@ -39,6 +39,12 @@ pub enum Scd {
     #[default]
     #[serde(rename = "2")]
     Version,
+    /// Never compare it. A version that starts for another reason takes the source's value.
+    #[serde(rename = "untracked")]
+    Untracked,
+    /// Overwrite the value in every version of the key.
+    #[serde(rename = "overwrite_history")]
+    OverwriteHistory,
 }
 
 /// What happens to a key that the source no longer holds.
@@ -50,6 +56,8 @@ pub enum MissingRecords {
     Close,
     /// Nothing. For a source that delivers only what changed.
     DoNotClose,
+    /// Its current version ends, and a version of empty values follows.
+    AddEmptyRecord,
 }
 
 /// What a load does when its source has no rows.

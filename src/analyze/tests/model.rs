@@ -37,7 +37,7 @@ historizations:
     let policies: Vec<_> = history.policies.iter().map(|(name, scd)| (name.as_str(), *scd)).collect();
     assert_eq!(policies, [("true", Scd::Keep), ("1.50", Scd::Overwrite)]);
     assert_eq!(
-        (history.operation.source.to_string().as_str(), history.empty_source),
+        (history.operation.source.to_string().as_str(), history.operation.empty_source),
         ("[a.b].[c]]]", EmptySource::Continue)
     );
     assert!(columns(&analysis, "H.T").ends_with("null int!, 2024 int!, true int, 1.50 binary(8)"));

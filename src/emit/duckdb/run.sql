@@ -3,6 +3,9 @@
 -- For a load time other than now, in UTC, first run: SET VARIABLE load_time = TIMESTAMP '2025-01-31';
 
 SET VARIABLE dwhc_load_time = COALESCE(getvariable('load_time')::timestamp, make_timestamp(epoch_us(now())));
+{% for parameter in parameters %}
+SET VARIABLE dwhc_var_{{ parameter.name | lower }} = CAST(COALESCE(CAST(getvariable('{{ parameter.name }}') AS {{ parameter.type }}), {{ parameter.default }}) AS {{ parameter.type }});
+{% endfor %}
 {% for routine in routines %}
 
 {{ routine }}

@@ -31,13 +31,12 @@ CREATE SCHEMA IF NOT EXISTS {{ schema.quoted }};
 {{ part }}
 {% endfor %}
 
-CALL {{ procedure_schema }}.dwhc_restore_views();
-
 -- 4. Loads
 {% for part in routines %}
 
 {{ part }}
 {% endfor %}
 
+CALL {{ procedure_schema }}.dwhc_restore();
 UPDATE {{ objects }} SET deployed_at = {{ now }} WHERE deployed_at IS NULL;
 COMMIT;

@@ -122,8 +122,17 @@ WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')
         CALL {{ procedure_schema }}.dwhc_prepare_swap(item.new, item.old, item.rows, item.own_indexes);
     END LOOP;
 
+    -- With other parameters a procedure would be a second one of the same name, so the first must go.
+    CREATE TEMPORARY TABLE dwhc_procedures ON COMMIT DROP AS
+    SELECT format('%I.%I', p.schema_name, p.object_name) AS name, c.proacl AS grants
+    FROM dwhc_planned AS p
+    JOIN {{ objects }} AS r ON r.id = p.id AND r.shape <> p.shape
+    JOIN pg_proc AS c ON c.proname = r.object_name AND c.pronamespace = to_regnamespace(quote_ident(r.schema_name))
+    WHERE p.kind = 'procedure';
+
     FOR item IN
-        SELECT 1 AS phase, 0 AS sort_order, format('DROP PROCEDURE IF EXISTS %s', name) AS statement FROM dwhc_gone WHERE kind = 'procedure'
+        SELECT 1 AS phase, 0 AS sort_order, format('DROP PROCEDURE IF EXISTS %s', name) AS statement
+        FROM (SELECT name FROM dwhc_gone WHERE kind = 'procedure' UNION SELECT name FROM dwhc_procedures) AS dropped
         UNION ALL
         SELECT 2, 0, concat_ws('; ',
             format('ALTER TABLE %s DETACH PARTITION %s; DROP TABLE %1$s', t.new, c.oid::regclass),
@@ -186,8 +195,8 @@ CREATE OR REPLACE PROCEDURE {{ procedure_schema }}.dwhc_alter()
 LANGUAGE plpgsql AS {{ alter | dollar_quoted }};
 REVOKE ALL ON PROCEDURE {{ procedure_schema }}.dwhc_alter FROM PUBLIC;
 
--- Brings back the views that `dwhc_alter` dropped and the script did not create anew, and the grants of all of them.
-CREATE OR REPLACE PROCEDURE {{ procedure_schema }}.dwhc_restore_views()
+-- Brings back the views that `dwhc_alter` dropped and the script did not create anew, and the grants on what it dropped.
+CREATE OR REPLACE PROCEDURE {{ procedure_schema }}.dwhc_restore()
 LANGUAGE plpgsql AS $body$
 DECLARE
     item record;
@@ -202,6 +211,12 @@ BEGIN
             RAISE EXCEPTION 'Nothing was deployed. The view % would break: %', item.name, SQLERRM;
         END;
     END LOOP;
+    FOR item IN SELECT p.name, a.* FROM dwhc_procedures AS p, aclexplode(p.grants) AS a LOOP
+        EXECUTE format(
+            'GRANT EXECUTE ON PROCEDURE %s TO %s %s', item.name,
+            COALESCE(NULLIF(item.grantee, 0)::regrole::text, 'PUBLIC'), CASE WHEN item.is_grantable THEN 'WITH GRANT OPTION' END
+        );
+    END LOOP;
 END;
 $body$;
-REVOKE ALL ON PROCEDURE {{ procedure_schema }}.dwhc_restore_views FROM PUBLIC;
+REVOKE ALL ON PROCEDURE {{ procedure_schema }}.dwhc_restore FROM PUBLIC;

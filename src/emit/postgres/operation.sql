@@ -1,7 +1,10 @@
 {% set block %}
-#variable_conflict {{ "use_column" if is_manual else "use_variable" }}
+#variable_conflict {{ "use_column" if has_users_statements else "use_variable" }}
 DECLARE
     {{ load_time.name | variable }} {{ load_time.type }} := COALESCE(load_time, {{ now }});
+{% for parameter in parameters %}
+    {{ parameter.inside }} {{ parameter.type }} := "{{ parameter.name | lower }}";
+{% endfor %}
 {% for variable in variables %}
     {{ variable.name | variable }} {{ variable.type }} := {{ variable.value }};
 {% endfor %}
@@ -26,6 +29,6 @@ BEGIN
 END;
 {% endset %}
 {{ heading | comment }}
-CREATE OR REPLACE PROCEDURE {{ procedure }}(load_time timestamp DEFAULT NULL)
+CREATE OR REPLACE PROCEDURE {{ procedure }}(load_time timestamp DEFAULT NULL{% for parameter in parameters %}, "{{ parameter.name | lower }}" {{ parameter.type }} DEFAULT {{ parameter.default }}{% endfor %})
 LANGUAGE plpgsql AS {{ block | dollar_quoted }};
 REVOKE ALL ON PROCEDURE {{ procedure }} FROM PUBLIC;

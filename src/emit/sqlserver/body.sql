@@ -1,5 +1,5 @@
 {% for variable in variables %}
-DECLARE @{{ variable.name }} {{ variable.type }};
+DECLARE {{ variable.name | variable }} {{ variable.type }};
 {% if loop.last %}
 
 {% endif %}

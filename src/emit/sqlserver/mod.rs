@@ -4,7 +4,7 @@ use super::dialect::{Dialect, templates};
 use super::layout::{clause, enclose, hang, indent, list};
 use super::writer::Writer;
 use crate::model::{ObjectName, Type};
-use crate::plan::{Expr, Field, Relation, Source, Table};
+use crate::plan::{Expr, Field, LOAD_TIME, Relation, Source, Table};
 
 pub struct SqlServer;
 
@@ -32,7 +32,7 @@ impl Dialect for SqlServer {
     }
 
     fn variable(&self, name: &str) -> String {
-        format!("@{name}")
+        if name == LOAD_TIME.name { format!("@{name}") } else { format!("@dwhc_{name}") }
     }
 
     fn now(&self) -> &'static str {
@@ -138,7 +138,7 @@ impl Dialect for SqlServer {
     }
 
     fn set(&self, values: &[(&str, String)], from: Option<&str>) -> String {
-        let assignments = values.iter().map(|(name, value)| format!("@{name} = {value}"));
+        let assignments = values.iter().map(|(name, value)| format!("{} = {value}", self.variable(name)));
         match from {
             Some(from) => format!("{}\nFROM {from};", clause("SELECT", &assignments.collect::<Vec<_>>().join(",\n"))),
             None => assignments.map(|assignment| format!("SET {assignment};")).collect::<Vec<_>>().join("\n"),
@@ -153,7 +153,7 @@ impl Dialect for SqlServer {
             return format!("IF {}\n    THROW 50000, {}, 1;", hang(when, 4), self.literal(text));
         }
         let message = writer.concat(message);
-        let throw = format!("SET @message = REPLACE({message}, N'%', N'%%');\nTHROW 50000, @message, 1;");
+        let throw = format!("SET @dwhc_message = REPLACE({message}, N'%', N'%%');\nTHROW 50000, @dwhc_message, 1;");
         format!("IF {}\nBEGIN\n{}\nEND;", hang(when, 4), indent(&throw, 4))
     }
 

@@ -1,14 +1,15 @@
 {{ heading | comment }}
 CREATE OR ALTER PROCEDURE {{ procedure }}
-    @load_time {{ load_time.type }} = NULL
+    @load_time {{ load_time.type }} = NULL{% for parameter in parameters %},
+    @{{ parameter.name }} {{ parameter.type }} = {{ parameter.default }}{% endfor +%}
 AS
 BEGIN
     SET NOCOUNT, XACT_ABORT ON;
     SET @load_time = COALESCE(@load_time, {{ now }});
 {% for variable in variables %}
-    DECLARE @{{ variable.name }} {{ variable.type }} = {{ variable.value }};
+    DECLARE {{ variable.name | variable }} {{ variable.type }} = {{ variable.value }};
 {% endfor %}
-    DECLARE @message nvarchar(2048);
+    DECLARE @dwhc_message nvarchar(2048);
 
     BEGIN TRY
         BEGIN TRANSACTION;

@@ -1,6 +1,7 @@
 {{ heading | comment }}
 CREATE OR ALTER PROCEDURE {{ procedure }}
-    @load_time datetime2(6) = NULL
+    @load_time datetime2(6) = NULL{% for parameter in parameters %},
+    @{{ parameter.name }} {{ parameter.type }} = {{ parameter.default }}{% endfor +%}
 AS
 BEGIN
     SET NOCOUNT, XACT_ABORT ON;
@@ -10,7 +11,7 @@ BEGIN
     -- A procedure that fails to compile would not stop its caller without the TRY.
     BEGIN TRY
 {% for call in calls %}
-        EXEC {{ call }} @load_time = @load_time;
+        EXEC {{ call }} @load_time = @load_time{% for parameter in parameters %}, @{{ parameter.name }} = @{{ parameter.name }}{% endfor %};
 {% endfor %}
     END TRY
     BEGIN CATCH

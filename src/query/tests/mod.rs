@@ -45,6 +45,7 @@ fn table(schema: &str, name: &str, columns: &[(&str, &str)]) -> Object {
         primary_key: Vec::new(),
         hash_key: None,
         inputs: Vec::new(),
+        renamed: Default::default(),
         kind: Kind::Table(Table { external: false }),
     }
 }

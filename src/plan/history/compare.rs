@@ -1,0 +1,182 @@
+//! The verdict on each delivered key and each current version.
+
+use super::{History, MISSING_KEYS};
+use crate::plan::changes::{Change, differ};
+use crate::plan::delivery::{SOURCE_ROWS, by_name};
+use crate::plan::load::{ROWS_CLOSED, ROWS_INSERTED, ROWS_UPDATED};
+use crate::plan::{Action, Expr, Field, Relation, Source, Step, Variable};
+use crate::spec::{EmptySource, Scd};
+
+const NEW_KEYS: Variable = Variable::count("new_keys");
+
+impl History<'_> {
+    /// The fast way needs a table that is read as it is, only once, and whose missing keys are counted.
+    pub(super) fn compares_in_place(&self) -> bool {
+        let spec = self.spec;
+        let reads_more = [&spec.filter, &spec.close_filter, &spec.deleted_when, &spec.effective_from]
+            .iter()
+            .any(|sql| sql.is_some())
+            || spec.keep_latest_by.is_some()
+            || !self.with_policy(Scd::OverwriteHistory).is_empty();
+        self.delivery.is_plain_table() && self.notices_missing() && !self.adds_empty_records() && !reads_more
+    }
+
+    /// It makes no copy of the source and groups none of its keys.
+    pub(super) fn compare_in_place(&self) -> Vec<Step> {
+        let (changes, rows) = (&self.changes, &self.changes.rows);
+        let source = Relation::Steady(self.delivery.source.name.clone()).alias("src");
+        let even_if_empty = self.delivery.empty_source == EmptySource::Continue;
+        let (stage, source_rows) = changes.stage_counting(&self.judge(&source), &source, even_if_empty);
+        let new = || changes.are(&[Change::New]);
+        let mut steps =
+            vec![stage, self.tally([(SOURCE_ROWS, source_rows), (NEW_KEYS, changes.count(&[Change::New]))], true)];
+        steps.extend(self.delivery.handle_empty_source());
+
+        // A key with a NULL matches nothing, so it is among the new ones.
+        let null_key = rows.rows_where(Expr::All(vec![new(), self.key.has_null(rows)])).exists();
+        steps.push(self.delivery.refuse_null_key(&self.key, null_key));
+
+        let matched_twice = SOURCE_ROWS.value().op("-", NEW_KEYS).op(">", self.current_rows().op("-", MISSING_KEYS));
+        let duplicate = Expr::Any(vec![matched_twice, self.key.repeated(rows).filter(new()).exists()]);
+        let mut refusal = self.delivery.refuse_duplicate_key(&self.key, duplicate, &self.delivery.origin());
+        refusal.why += "\nIf a stored one came twice, more source rows than current versions found a match.";
+        steps.push(refusal);
+        steps
+    }
+
+    pub(super) fn compare_copy(&self) -> Vec<Step> {
+        let source = if self.spec.source_has_versions { self.continuations() } else { self.delivery.copied() };
+        let mut steps = vec![self.changes.stage(&self.judge(&source))];
+        if self.notices_missing() && self.delivery.empty_source == EmptySource::StopWithoutError {
+            let forget = Action::Delete { target: self.changes.rows.clone(), filter: SOURCE_ROWS.value().equals(0) };
+            steps.push(forget.because("A skipped load closes nothing."));
+        }
+        steps.push(self.tally([], self.spec.max_closed_percent.is_some()));
+        steps
+    }
+
+    /// A key that is not current may have been here before.
+    pub(super) fn recall_returning_keys(&self) -> Option<Step> {
+        let (rows, last, later) = (&self.changes.rows, self.stored("prior"), self.stored("later"));
+        let mut set: Vec<_> =
+            self.marks.kept.iter().map(|(field, place)| (place.name.clone(), last.column(&field.name))).collect();
+        if self.changes.holds(&self.marks.since) {
+            set.push((self.marks.since.name.clone(), last.column(&self.own.valid_to)));
+        }
+        set.extend(self.own.version.iter().map(|version| (self.marks.number.name.clone(), last.column(version))));
+        if set.is_empty() || !self.spec.recalls_closed_versions() || self.spec.source_has_versions {
+            return None;
+        }
+        let is_later = later.column(&self.own.valid_to).op(">", last.column(&self.own.valid_to));
+        let later_version =
+            later.rows_where(Expr::All(vec![self.key.matches(&last, &later), self.is_closed(&later), is_later]));
+        let is_last = [self.key.matches(rows, &last), self.is_closed(&last), later_version.absent()];
+        let filter = Expr::All([self.changes.are(&[Change::New])].into_iter().chain(is_last).collect());
+        let update = Action::Update { target: rows.clone(), set, from: Some(last), filter };
+        Some(update.because("A key that returns goes on from its last version."))
+    }
+
+    /// Each delivered key and each current version, with what becomes of it and the values that it is to have.
+    fn judge(&self, source: &Source) -> Source {
+        let stored = self.stored("cur");
+        let current = stored.select_columns(self.table.fields.iter().map(|field| &field.name));
+        let current = current.filter(self.is_current(&stored)).alias("cur");
+        let join = if self.notices_missing() { "FULL JOIN" } else { "LEFT JOIN" };
+        let on = if self.spec.insert_only { Expr::NEVER } else { self.key.matches(source, &current) };
+        let joined = source.select([]).join(join, &current, on);
+        self.changes.judge(joined, self.verdicts(source, &current), |field| self.value(field, source, &current))
+    }
+
+    /// The first that holds decides.
+    fn verdicts(&self, source: &Source, current: &Source) -> Vec<(Expr, Option<Change>)> {
+        let is_new = current.column(&self.own.surrogate_key).null();
+        let mut cases = Vec::new();
+        if self.spec.source_has_versions {
+            cases.push((self.continues_nothing(source), None));
+        } else if let Some(is_deletion) = self.is_deletion(source) {
+            cases.extend(self.gone(is_deletion, Some(self.is_current(current)), Change::Deleted, current));
+        }
+        cases.push((is_new, Some(Change::New)));
+        if self.notices_missing() {
+            let in_scope = self.spec.close_filter.clone().map(Expr::Users);
+            cases.extend(self.gone(self.key.has_null(source), in_scope, Change::Missing, current));
+        }
+        for (scd, change) in [(Scd::Version, Change::Changed), (Scd::Overwrite, Change::Updated)] {
+            let fields = self.with_policy(scd);
+            let is_possible = change == Change::Updated || self.ending().contains(&change);
+            if is_possible && !fields.is_empty() && !self.spec.insert_only {
+                cases.push((differ(&fields, source, current), Some(change)));
+            }
+        }
+        cases
+    }
+
+    /// The verdicts on a key that is gone. It is unchanged unless `only` holds, or if it has its empty record already.
+    fn gone(&self, is_gone: Expr, only: Option<Expr>, change: Change, current: &Source) -> Vec<(Expr, Option<Change>)> {
+        let more: Vec<_> =
+            only.into_iter().chain(self.adds_empty_records().then(|| self.differs_from_empty(current))).collect();
+        if more.is_empty() {
+            return vec![(is_gone, Some(change))];
+        }
+        vec![(Expr::All([vec![is_gone.clone()], more].concat()), Some(change)), (is_gone, None)]
+    }
+
+    fn value(&self, field: &Field, source: &Source, current: &Source) -> Expr {
+        let (name, marks) = (&field.name, &self.marks);
+        if let Some((kept, _)) = marks.kept.iter().find(|(_, place)| place.name == *name) {
+            let is_new = current.column(&self.own.surrogate_key).null();
+            return Expr::either(is_new, source.column(&kept.name), current.column(&kept.name));
+        }
+        if *name == self.own.surrogate_key {
+            return current.column(name);
+        } else if *name == marks.since.name {
+            return current.column(&self.own.valid_from);
+        } else if let Some(version) = self.own.version.as_ref().filter(|_| *name == marks.number.name) {
+            return current.column(version);
+        } else if *name == marks.effective.name || !self.adds_empty_records() {
+            return source.column(name);
+        }
+        let is_gone = Expr::Any(
+            [self.key.has_null(source)]
+                .into_iter()
+                .chain(self.is_deletion(source).filter(|_| !self.spec.source_has_versions))
+                .collect(),
+        );
+        let stays = self.key.contains(name) || self.spec.policy(name) == Some(Scd::Keep);
+        Expr::either(is_gone, if stays { current.column(name) } else { self.empty_value(field) }, source.column(name))
+    }
+
+    fn empty_value(&self, field: &Field) -> Expr {
+        match self.spec.empty_values.iter().find(|(name, _)| *name == field.name) {
+            Some((_, value)) => Expr::Users(value.clone()).fitted(&field.ty),
+            None => Expr::Cast(Box::new(Expr::Null), field.ty.clone()),
+        }
+    }
+
+    fn differs_from_empty(&self, current: &Source) -> Expr {
+        let emptied =
+            self.values.iter().filter(|field| self.spec.policy(&field.name).is_some_and(|scd| scd != Scd::Keep));
+        let pairs: Vec<_> =
+            emptied.map(|field| (self.empty_value(field), current.column(&field.name), field.ty.clone())).collect();
+        if pairs.is_empty() { Expr::NEVER } else { Expr::Differ(pairs) }
+    }
+
+    fn tally(&self, more: impl IntoIterator<Item = (Variable, Expr)>, with_missing: bool) -> Step {
+        let mut counts: Vec<_> = more.into_iter().collect();
+        counts.extend(with_missing.then(|| (MISSING_KEYS, self.changes.count(&[Change::Missing]))));
+        for (variable, changes) in [(ROWS_INSERTED, self.starting()), (ROWS_CLOSED, self.ending())] {
+            counts.extend((!changes.is_empty()).then(|| (variable, self.changes.count(&changes))));
+        }
+        // A backfill may have counted some already.
+        counts.push((ROWS_UPDATED, ROWS_UPDATED.value().op("+", self.changes.count(&[Change::Updated]))));
+        self.changes.tally(counts)
+    }
+
+    pub(super) fn overwrite(&self) -> Option<Step> {
+        let (rows, only) = (&self.changes.rows, self.changes.are(&[Change::Updated]));
+        let set = by_name(&self.with_policy(Scd::Overwrite), rows);
+        (!set.is_empty() && !self.spec.insert_only).then(|| {
+            self.update(rows, set, Some(only)).because("Where only SCD 1 columns differ, overwrite them in place.")
+        })
+    }
+}

@@ -1,0 +1,81 @@
+//! From the source to a checked copy: `filter`, the empty check, `keep_latest_by` and the key checks, in that order.
+
+use super::History;
+use crate::model::Type;
+use crate::plan::changes::own_field;
+use crate::plan::delivery::{Key, SOURCE_ROWS};
+use crate::plan::load::LOAD_TIME;
+use crate::plan::{Action, Expr, Field, Order, Select, Source, Step};
+
+impl History<'_> {
+    pub(super) fn take_copy(&self) -> Vec<Step> {
+        let (spec, copied) = (self.spec, self.delivery.copied());
+        let ranked_by =
+            self.delivery.fields().into_iter().find(|field| spec.keep_latest_by.as_ref() == Some(&field.name));
+        let mut fields = self.incoming.clone();
+        fields.extend(ranked_by.clone().filter(|by| self.incoming.iter().all(|field| field.name != by.name)));
+        let mut rows = self.delivery.select(&fields);
+        rows.filter = spec.filter.clone().map(Expr::Users);
+        if let Some(deleted) = &spec.deleted_when {
+            rows = rows.item(&self.marks.deleted.name, Expr::flag(Expr::Users(deleted.clone())));
+            fields.push(self.marks.deleted.clone());
+        }
+        if let Some(effective) = &spec.effective_from {
+            let given = Expr::Cast(Box::new(Expr::Users(effective.clone())), Type::INSTANT);
+            // A time that is NULL or lies ahead becomes the load time.
+            rows = rows.item(
+                &self.marks.effective.name,
+                Expr::either(given.clone().op("<", LOAD_TIME), given, LOAD_TIME.into()),
+            );
+            fields.push(self.marks.effective.clone());
+        }
+        if let Some(by) = &ranked_by {
+            rows = self.keep_latest(rows.alias("src"), &fields, by);
+        }
+
+        let count = Action::set([(SOURCE_ROWS, copied.count().scalar())]).also();
+        let mut steps = vec![self.delivery.copy(fields, rows), count];
+        steps.extend(self.delivery.handle_empty_source());
+        if !spec.insert_only {
+            steps.extend(self.delivery.check_key(&self.row_key(), &copied));
+        }
+        steps
+    }
+
+    /// What no two delivered rows may share.
+    fn row_key(&self) -> Key {
+        let moment = self.spec.source_has_versions.then(|| self.marks.effective.clone());
+        Key(self.key.0.iter().cloned().chain(moment).collect())
+    }
+
+    /// Rows that tie for the greatest value all stay, and are then refused as duplicates.
+    fn keep_latest(&self, rows: Source, fields: &[Field], by: &Field) -> Select {
+        let rank = own_field("rank", Type::BIGINT, fields);
+        let order = vec![Order::Up(Expr::flag(rows.column(&by.name).null())), Order::Down(rows.column(&by.name))];
+        let names = || fields.iter().map(|field| &field.name);
+        let ranked =
+            rows.select_columns(names()).item(&rank.name, Expr::over("RANK", [], self.row_key().groups(&rows), order));
+        let ranked = ranked.alias("ranked");
+        ranked.select_columns(names()).filter(ranked.column(&rank.name).equals(1))
+    }
+
+    /// Whether a row of the copy is a deletion, if any can be.
+    pub(super) fn is_deletion(&self, rows: &Source) -> Option<Expr> {
+        self.spec.deleted_when.as_ref().map(|_| rows.column(&self.marks.deleted.name).equals(1))
+    }
+
+    /// Of the copy, the one row of each key that says what its values are now. A deletion says nothing.
+    pub(super) fn latest_rows(&self) -> Source {
+        if self.spec.source_has_versions {
+            return self.latest_of_versions();
+        }
+        let copied = self.delivery.copied();
+        match self.spec.deleted_when {
+            Some(_) => {
+                let rows = copied.select_columns(self.values.iter().map(|field| &field.name));
+                rows.filter(copied.column(&self.marks.deleted.name).equals(0)).alias("src")
+            }
+            None => copied,
+        }
+    }
+}

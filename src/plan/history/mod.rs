@@ -1,0 +1,201 @@
+//! The load of a history table. Each option adds its own steps, and one that is not used adds nothing.
+
+mod backfill;
+mod compare;
+mod intake;
+mod versions;
+mod write;
+
+use super::changes::{Change, Changes, own_field};
+use super::delivery::{Delivery, Key};
+use super::load::{LOAD_TIME, wrote_rows};
+use super::registry::Registry;
+use super::{Action, Expr, Field, Relation, Source, Step, Table, Variable};
+use crate::model::{Historization, HistoryColumns, Name, Type};
+use crate::spec::{MissingRecords, Scd};
+
+const MISSING_KEYS: Variable = Variable::count("missing_keys");
+
+pub fn steps(delivery: &Delivery, table: &Table, history: &Historization, registry: Registry) -> Vec<Step> {
+    let load = History::new(delivery, table, history, registry);
+    let mut steps = Vec::new();
+    if load.compares_in_place() {
+        steps.extend(load.backfill(&delivery.origin()));
+        steps.extend(load.compare_in_place());
+    } else {
+        steps.extend(load.take_copy());
+        if history.source_has_versions {
+            steps.extend(load.order_versions());
+        }
+        steps.extend(load.backfill(&load.latest_rows()));
+        steps.extend(load.compare_copy());
+    }
+    steps.extend(load.refuse_mass_closing());
+    steps.extend(load.recall_returning_keys());
+    steps.extend(load.prepare_writes());
+    steps.push(load.refuse_going_back());
+    steps.extend(load.write());
+    steps
+}
+
+struct History<'a> {
+    delivery: &'a Delivery<'a>,
+    table: &'a Table,
+    spec: &'a Historization,
+    own: &'a HistoryColumns,
+    registry: Registry<'a>,
+    key: Key,
+    /// The source's columns that the table stores.
+    values: Vec<Field>,
+    /// The source's columns that the load needs: also excluded ones, where an option reads them.
+    incoming: Vec<Field>,
+    /// Further columns of the work tables, under names that none of the user's has.
+    marks: Marks,
+    changes: Changes,
+}
+
+struct Marks {
+    /// 1 for a row that `deleted_when` makes a deletion.
+    deleted: Field,
+    /// What `effective_from` gives.
+    effective: Field,
+    /// The latest start or end among the key's stored versions; NULL if it has none.
+    since: Field,
+    /// The number of the key's last stored version.
+    number: Field,
+    /// Each SCD 0 column, and where the changes hold the value that it keeps.
+    kept: Vec<(Field, Field)>,
+}
+
+impl<'a> History<'a> {
+    fn new(delivery: &'a Delivery<'a>, table: &'a Table, spec: &'a Historization, registry: Registry<'a>) -> Self {
+        let own = &spec.history_columns;
+        let delivered = delivery.fields();
+        let is_stored = |field: &&Field| spec.key.contains(&field.name) || spec.policy(&field.name).is_some();
+        let values: Vec<_> = delivered.iter().filter(is_stored).cloned().collect();
+        let incoming = if spec.calculated.is_empty() { values.clone() } else { delivered.clone() };
+        let taken = [delivered, table.fields.clone()].concat();
+        let mark = |name: &str, ty| own_field(name, ty, &taken);
+        // A calculation sees the delivered value of an SCD 0 column, so the kept one then needs a place of its own.
+        let kept = |(at, field): (usize, &Field)| match spec.calculated.is_empty() {
+            true => (field.clone(), field.clone()),
+            false => (field.clone(), mark(&format!("kept_{at}"), field.ty.clone())),
+        };
+        let marks = Marks {
+            deleted: mark("deleted", Type::INT),
+            effective: mark("effective_from", Type::INSTANT),
+            since: mark("since", Type::INSTANT),
+            number: mark("number", Type::BIGINT),
+            kept: values
+                .iter()
+                .filter(|field| spec.policy(&field.name) == Some(Scd::Keep))
+                .enumerate()
+                .map(kept)
+                .collect(),
+        };
+
+        let mut fields = [table.fields_named([&own.surrogate_key]), incoming.clone()].concat();
+        fields.extend(
+            marks.kept.iter().filter(|(field, place)| field.name != place.name).map(|(_, place)| place.clone()),
+        );
+        fields.extend(spec.effective_from.as_ref().map(|_| marks.effective.clone()));
+        fields.extend((spec.effective_from.is_some() || spec.first_valid_from.is_some()).then(|| marks.since.clone()));
+        fields.extend(own.version.as_ref().map(|_| marks.number.clone()));
+        let key = Key(table.fields_named(&spec.key));
+        History { delivery, table, spec, own, registry, key, values, incoming, marks, changes: Changes::new(fields) }
+    }
+
+    fn refuse_mass_closing(&self) -> Option<Step> {
+        let percent = self.spec.max_closed_percent?;
+        // In whole numbers, which every engine computes alike.
+        let limit = (percent * 10_000.0).round() as i64;
+        let too_many = MISSING_KEYS.value().op("*", 1_000_000).op(">", self.current_rows().op("*", limit));
+        let cause = format!("more than {percent}% of the current keys are missing (max_closed_percent): ");
+        let details = [
+            MISSING_KEYS.value().as_text(&Type::BIGINT),
+            " of ".into(),
+            self.current_rows().as_text(&Type::BIGINT),
+            ".".into(),
+        ];
+        Some(
+            self.delivery.refuse(too_many, cause, details).because("A delivery that was cut short must close nothing."),
+        )
+    }
+
+    fn refuse_going_back(&self) -> Step {
+        let stored = self.stored("ver");
+        let not_before = |column| stored.column(column).op(">=", LOAD_TIME);
+        // A closed version starts before it ends, so only the current ones' starts need a look.
+        let started = Expr::All(vec![self.is_current(&stored), not_before(&self.own.valid_from)]);
+        let ended = Expr::All(vec![self.is_closed(&stored), not_before(&self.own.valid_to)]);
+        let overtaken = Expr::Any(vec![stored.rows_where(started).exists(), stored.rows_where(ended).exists()]);
+        let details = [LOAD_TIME.value().as_text(&LOAD_TIME.ty), " is not later than the last stored change.".into()];
+        self.delivery
+            .refuse(Expr::All(vec![wrote_rows(), overtaken]), "the load time ".into(), details)
+            .because("Time never runs backwards. A retry that has nothing to write passes.")
+    }
+
+    /// The verdicts that can occur and end the current version.
+    fn ending(&self) -> Vec<Change> {
+        let possible = [
+            (Change::Changed, !self.with_policy(Scd::Version).is_empty() && !self.spec.source_has_versions),
+            (Change::Missing, self.notices_missing()),
+            (Change::Deleted, self.spec.deleted_when.is_some() && !self.spec.source_has_versions),
+        ];
+        possible.into_iter().filter(|(_, can)| *can && !self.spec.insert_only).map(|(change, _)| change).collect()
+    }
+
+    /// The verdicts that can occur and start a version.
+    fn starting(&self) -> Vec<Change> {
+        let follows = |change: &Change| *change == Change::Changed || self.adds_empty_records();
+        (!self.spec.source_has_versions)
+            .then_some(Change::New)
+            .into_iter()
+            .chain(self.ending().into_iter().filter(follows))
+            .collect()
+    }
+
+    fn notices_missing(&self) -> bool {
+        self.spec.missing_records != MissingRecords::DoNotClose && !self.spec.insert_only
+    }
+
+    fn adds_empty_records(&self) -> bool {
+        self.spec.missing_records == MissingRecords::AddEmptyRecord
+    }
+
+    fn with_policy(&self, wanted: Scd) -> Vec<Field> {
+        self.values.iter().filter(|field| self.spec.policy(&field.name) == Some(wanted)).cloned().collect()
+    }
+
+    fn stored(&self, alias: &'static str) -> Source {
+        Relation::Stored(self.table.name.clone()).alias(alias)
+    }
+
+    fn target(&self) -> Relation {
+        Relation::Target(self.table.name.clone())
+    }
+
+    fn current_rows(&self) -> Expr {
+        let stored = self.stored("cur");
+        stored.count().filter(self.is_current(&stored)).scalar()
+    }
+
+    fn is_current(&self, version: &Source) -> Expr {
+        version.column(&self.own.valid_to).equals(Expr::OpenEnd)
+    }
+
+    fn is_closed(&self, version: &Source) -> Expr {
+        version.column(&self.own.valid_to).op("<", Expr::OpenEnd)
+    }
+
+    fn same_version(&self, one: &Source, other: &Source) -> Expr {
+        one.column(&self.own.surrogate_key).equals(other.column(&self.own.surrogate_key))
+    }
+
+    /// Sets columns of the stored versions that `rows` names by their surrogate key.
+    fn update(&self, rows: &Source, set: Vec<(Name, Expr)>, only: Option<Expr>) -> Action {
+        let target = self.target().alias("cur");
+        let filter = Expr::All([self.same_version(&target, rows)].into_iter().chain(only).collect());
+        Action::Update { target, set, from: Some(rows.clone()), filter }
+    }
+}

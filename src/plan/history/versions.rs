@@ -1,0 +1,328 @@
+//! `source_has_versions`: applying each key's rows in order, without a loop.
+//!
+//! A row is a boundary if it starts a version or is a deletion. The rows before a key's first boundary continue its
+//! current version, and the last of them goes through the ordinary comparison. The rest become versions here.
+
+use super::History;
+use crate::model::{Name, Type};
+use crate::plan::changes::{differ, own_field};
+use crate::plan::delivery::by_name;
+use crate::plan::load::{LOAD_TIME, ROWS_CLOSED, ROWS_INSERTED};
+use crate::plan::{Action, Assignment, Expr, Field, Order, Relation, Select, Source, Step};
+use crate::spec::Scd;
+
+const LATEST: &str = "latest";
+const STEPS: &str = "steps";
+const BOUNDARIES: &str = "boundaries";
+const VERSIONS: &str = "versions";
+const SEQUELS: &str = "sequels";
+
+impl History<'_> {
+    pub(super) fn order_versions(&self) -> Vec<Step> {
+        vec![self.stage_latest(), self.stage_steps(), self.stage_boundaries()]
+    }
+
+    fn stage_latest(&self) -> Step {
+        let (stored, later, copied) = (self.stored("ver"), self.stored("later"), self.delivery.copied());
+        let is_later = later.column(&self.own.valid_from).op(">", stored.column(&self.own.valid_from));
+        let is_last = later.rows_where(Expr::All(vec![self.key.matches(&stored, &later), is_later])).absent();
+        let is_delivered = copied.rows_where(self.key.matches(&copied, &stored)).exists();
+        let rows = stored.rows_where(Expr::All(vec![is_delivered, is_last]));
+        self.stage_columns(LATEST, by_name(&self.table.fields, &stored), rows)
+            .because("Each delivered key's last version.")
+    }
+
+    /// The rows that are later than what is stored, numbered within their key.
+    fn stage_steps(&self) -> Step {
+        let (copied, latest) = (self.delivery.copied(), latest());
+        let (effective, start, end) =
+            (self.effective(&copied), latest.column(&self.own.valid_from), latest.column(&self.own.valid_to));
+        let other = copied.relation.clone().alias("other");
+        let is_newer =
+            Expr::All(vec![self.key.matches(&copied, &other), self.effective(&other).op(">", effective.clone())]);
+        // A key's past cannot reach into a version that was closed. If that is all it has, it is back as of now.
+        let is_overtaken = Expr::All(vec![self.is_closed(&latest), effective.clone().op("<=", end.clone())]);
+        let applies = Expr::Any(vec![
+            effective.clone().op(">", end),
+            self.is_current(&latest),
+            other.rows_where(is_newer).absent(),
+        ]);
+        let filter = Expr::Any(vec![start.clone().null(), Expr::All(vec![effective.clone().op(">", start), applies])]);
+
+        let mut values = by_name(&self.incoming, &copied);
+        values.push((self.marks.deleted.name.clone(), Expr::flag(self.is_deletion(&copied).unwrap_or(Expr::NEVER))));
+        values
+            .push((self.marks.effective.name.clone(), Expr::either(is_overtaken, LOAD_TIME.into(), effective.clone())));
+        values.push((
+            self.step().name,
+            Expr::over("ROW_NUMBER", [], self.key.groups(&copied), vec![Order::Up(effective)]),
+        ));
+        let rows = copied.rows_where(filter).join("LEFT JOIN", &latest, self.key.matches(&copied, &latest));
+        let fields =
+            [self.incoming.clone(), vec![self.marks.deleted.clone(), self.marks.effective.clone(), self.step()]]
+                .concat();
+        Action::Stage { table: STEPS, fields, query: rows.giving(values) }
+            .because("Skip the rows that are stored already, and order the rest.")
+    }
+
+    /// Each boundary, with the step and the time of the next one.
+    fn stage_boundaries(&self) -> Step {
+        let (row, before, latest) = (steps("src"), steps("prior"), latest());
+        let tracked = self.with_policy(Scd::Version);
+        let differs = |from: &Source| if tracked.is_empty() { Expr::NEVER } else { differ(&tracked, &row, from) };
+        let is_first = self.step_of(&row).equals(1);
+        let is_gone =
+            Expr::Any(vec![latest.column(&self.own.valid_to).null(), self.is_closed(&latest), differs(&latest)]);
+        let is_boundary = Expr::Any(vec![
+            self.deletes(&row),
+            Expr::All(vec![is_first, is_gone]),
+            Expr::All(vec![self.step_of(&row).op(">", 1), Expr::Any(vec![self.deletes(&before), differs(&before)])]),
+        ]);
+        let follows = Expr::All(vec![
+            self.key.matches(&row, &before),
+            self.step_of(&before).equals(self.step_of(&row).op("-", 1)),
+        ]);
+        let rows = row.rows_where(is_boundary).join("LEFT JOIN", &before, follows).join(
+            "LEFT JOIN",
+            &latest,
+            self.key.matches(&row, &latest),
+        );
+
+        let next = |value| Expr::over("LEAD", [value], self.key.groups(&row), vec![Order::Up(self.step_of(&row))]);
+        let mut fields =
+            [self.key.0.clone(), vec![self.marks.deleted.clone(), self.marks.effective.clone(), self.step()]].concat();
+        let mut values = by_name(&fields, &row);
+        values.extend([
+            (self.next_step().name, next(self.step_of(&row))),
+            (self.next_time().name, next(self.effective(&row))),
+        ]);
+        fields.extend([self.next_step(), self.next_time()]);
+        Action::Stage { table: BOUNDARIES, fields, query: rows.giving(values) }
+            .because("Find the rows at which a version starts or ends.")
+    }
+
+    /// One row for each delivered key: the last that continues its current version, or else one with only the key.
+    pub(super) fn continuations(&self) -> Source {
+        let (copied, row, boundary, later) = (self.delivery.copied(), steps("src"), boundaries(), steps("later"));
+        let keys =
+            self.key.0.iter().zip(self.key.groups(&copied)).map(|(part, value)| (part.name.clone(), value)).collect();
+        let keys = Select { group_by: self.key.groups(&copied), ..copied.select([]).giving(keys) }.alias("delivered");
+        let bounded = |of: &Source| {
+            boundary.rows_where(Expr::All(vec![
+                self.key.matches(of, &boundary),
+                self.step_of(&boundary).op("<=", self.step_of(of)),
+            ]))
+        };
+        let goes_on = Expr::All(vec![self.follows(&later, &row), bounded(&later).absent()]);
+        let last = row.select_columns(self.incoming.iter().chain([&self.marks.effective]).map(|field| &field.name));
+        let last =
+            last.filter(Expr::All(vec![bounded(&row).absent(), later.rows_where(goes_on).absent()])).alias("src");
+
+        let value = |field: &Field| {
+            (field.name.clone(), if self.key.contains(&field.name) { &keys } else { &last }.column(&field.name))
+        };
+        let values = self.incoming.iter().chain([&self.marks.effective]).map(value).collect();
+        keys.select([]).join("LEFT JOIN", &last, self.key.matches(&keys, &last)).giving(values).alias("src")
+    }
+
+    /// Whether a row of [`Self::continuations`] has only its key.
+    pub(super) fn continues_nothing(&self, rows: &Source) -> Expr {
+        Expr::All(vec![Expr::flag(self.key.has_null(rows)).equals(0), self.effective(rows).null()])
+    }
+
+    /// Of each key's rows that apply, the last that is no deletion.
+    pub(super) fn latest_of_versions(&self) -> Source {
+        let (row, later) = (steps("src"), steps("later"));
+        let is_live = |of: &Source| of.column(&self.marks.deleted.name).equals(0);
+        let is_later = self.step_of(&later).op(">", self.step_of(&row));
+        let is_last =
+            later.rows_where(Expr::All(vec![self.key.matches(&row, &later), is_later, is_live(&later)])).absent();
+        row.select_columns(self.values.iter().map(|field| &field.name))
+            .filter(Expr::All(vec![is_live(&row), is_last]))
+            .alias("src")
+    }
+
+    pub(super) fn prepare_versions(&self) -> Vec<Step> {
+        let mut steps = vec![self.stage_versions()];
+        steps.extend((!self.spec.calculated.is_empty()).then(|| self.stage_sequels()));
+        let (latest, ends) = (latest(), self.first_boundaries());
+        let closed = ends.count().join(
+            "JOIN",
+            &latest,
+            Expr::All(vec![self.key.matches(&ends, &latest), self.is_current(&latest)]),
+        );
+        steps.push(Action::add(ROWS_INSERTED, Relation::Work(VERSIONS).alias("ver").count()).also());
+        steps.push(Action::add(ROWS_CLOSED, closed).also());
+        steps
+    }
+
+    pub(super) fn write_versions(&self) -> [Step; 2] {
+        let (target, ends) = (self.target().alias("cur"), self.first_boundaries());
+        let filter = Expr::All(vec![self.key.matches(&ends, &target), self.is_current(&target)]);
+        let rows = Relation::Work(if self.spec.calculated.is_empty() { VERSIONS } else { SEQUELS }).alias("ver");
+        [
+            Action::Update { target, set: self.closing(self.effective(&ends)), from: Some(ends), filter }
+                .because("End each current version at its key's first boundary."),
+            self.insert_whole(&rows).because("Add the source's versions."),
+        ]
+    }
+
+    /// A version has the values of its first row, but for SCD 1 those of its last.
+    fn stage_versions(&self) -> Step {
+        let (own, boundary, latest) = (self.own, boundaries(), latest());
+        let (first, last, later, newest) =
+            (steps("opening"), steps("closing"), steps("later"), self.latest_of_versions());
+        let in_key = |function, arguments: Vec<Expr>| {
+            Expr::over(function, arguments, self.key.groups(&boundary), vec![Order::Up(self.step_of(&boundary))])
+        };
+        let is_unseen = latest.column(&own.valid_from).null();
+        let end = Expr::Call("COALESCE", vec![boundary.column(&self.next_time().name), Expr::OpenEnd]);
+        let mut start = self.effective(&boundary);
+        if let Some(first_start) = self.first_start() {
+            let is_first = vec![
+                is_unseen.clone(),
+                in_key("ROW_NUMBER", Vec::new()).equals(1),
+                first_start.clone().op("<", end.clone()),
+            ];
+            start = Expr::either(Expr::All(is_first), first_start, start);
+        }
+        let mut values = vec![(own.valid_from.clone(), start), (own.valid_to.clone(), end)];
+        let is_open = Expr::Truth(Box::new(boundary.column(&self.next_time().name).null()));
+        values.extend(own.is_current.iter().map(|name| (name.clone(), is_open.clone())));
+        let number = |name: &Name| {
+            Expr::Call("COALESCE", vec![latest.column(name), 0.into()]).op("+", in_key("ROW_NUMBER", Vec::new()))
+        };
+        values.extend(own.version.iter().map(|name| (name.clone(), number(name))));
+        values.extend(self.values.iter().map(|Field { name, .. }| {
+            let value = match self.spec.policy(name) {
+                Some(Scd::Keep) => Expr::either(
+                    is_unseen.clone(),
+                    in_key("FIRST_VALUE", vec![first.column(name)]),
+                    latest.column(name),
+                ),
+                Some(Scd::Overwrite) => last.column(name),
+                Some(Scd::OverwriteHistory) => newest.column(name),
+                _ => first.column(name),
+            };
+            (name.clone(), value)
+        }));
+
+        let is_last = Expr::Any(vec![
+            self.step_of(&last).equals(boundary.column(&self.next_step().name).op("-", 1)),
+            Expr::All(vec![
+                boundary.column(&self.next_step().name).null(),
+                later.rows_where(self.follows(&later, &last)).absent(),
+            ]),
+        ]);
+        let rows = boundary
+            .rows_where(Expr::All(vec![boundary.column(&self.marks.deleted.name).equals(0), is_last]))
+            .join("JOIN", &first, self.same_step(&boundary, &first))
+            .join("JOIN", &last, self.key.matches(&boundary, &last))
+            .join("JOIN", &newest, self.key.matches(&boundary, &newest))
+            .join("LEFT JOIN", &latest, self.key.matches(&boundary, &latest));
+        let mut fields = self.table.fields_named(values.iter().map(|(name, _)| name));
+        fields.push(self.step());
+        values.push((self.step().name, self.step_of(&boundary)));
+        Action::Stage { table: VERSIONS, fields, query: rows.giving(values) }
+            .because("Make a version of each run of rows.")
+    }
+
+    /// The versions with their calculated columns. The one that a version replaces is stored, or is among them.
+    fn stage_sequels(&self) -> Step {
+        let (version, before, incoming) =
+            (Relation::Work(VERSIONS).alias("ver"), Relation::Work(VERSIONS).alias("prior"), steps("incoming"));
+        let (latest, ends, own) = (latest(), self.first_boundaries(), self.own);
+        let is_calculated = |name: &Name| self.spec.calculated.iter().any(|(calculated, _)| calculated == name);
+        let is_known = |name: &Name| !is_calculated(name) && *name != own.surrogate_key;
+        let either = |Field { name, .. }: &Field| {
+            let from_batch = if is_known(name) { before.column(name) } else { Expr::Null };
+            (name.clone(), Expr::either(before.column(&own.valid_from).null(), latest.column(name), from_batch))
+        };
+        let meets = |end: Expr| end.equals(version.column(&own.valid_from));
+        let is_first =
+            ends.rows_where(Expr::All(vec![self.key.matches(&version, &ends), meets(self.effective(&ends))])).exists();
+        let position =
+            |part: &Field| (self.mark(&format!("key_{}", part.name), part.ty.clone()), version.column(&part.name));
+        let mut values: Vec<Assignment> = self.table.fields.iter().map(either).collect();
+        values.extend(self.key.0.iter().map(position).map(|(field, value)| (field.name, value)));
+        values.push((self.step().name, self.step_of(&version)));
+        let stored = version
+            .select([])
+            .join(
+                "LEFT JOIN",
+                &before,
+                Expr::All(vec![self.key.matches(&version, &before), meets(before.column(&own.valid_to))]),
+            )
+            .join("LEFT JOIN", &latest, Expr::All(vec![self.key.matches(&version, &latest), self.is_current(&latest)]))
+            .filter(Expr::Any(vec![Expr::flag(before.column(&own.valid_from).null()).equals(0), is_first]))
+            .giving(values)
+            .alias("stored");
+
+        let same_place = self.key.0.iter().map(position).map(|(field, value)| stored.column(&field.name).equals(value));
+        let on = Expr::All(same_place.chain([self.step_of(&stored).equals(self.step_of(&version))]).collect());
+        let rows = version.select([]).join("JOIN", &incoming, self.same_step(&version, &incoming)).join(
+            "LEFT JOIN",
+            &stored,
+            on,
+        );
+        let known = self.table.fields.iter().filter(|field| is_known(&field.name));
+        self.stage_columns(SEQUELS, [by_name(known, &version), self.calculations()].concat(), rows)
+            .because("Calculate them.")
+    }
+
+    fn first_boundaries(&self) -> Source {
+        let (boundary, effective) = (boundaries(), &self.marks.effective.name);
+        let mut values: Vec<_> =
+            self.key.0.iter().map(|part| part.name.clone()).zip(self.key.groups(&boundary)).collect();
+        values.push((effective.clone(), Expr::Call("MIN", vec![boundary.column(effective)])));
+        Select { group_by: self.key.groups(&boundary), ..boundary.select([]).giving(values) }.alias("ends")
+    }
+
+    fn follows(&self, later: &Source, row: &Source) -> Expr {
+        Expr::All(vec![self.key.matches(row, later), self.step_of(later).equals(self.step_of(row).op("+", 1))])
+    }
+
+    fn same_step(&self, one: &Source, other: &Source) -> Expr {
+        Expr::All(vec![self.key.matches(one, other), self.step_of(one).equals(self.step_of(other))])
+    }
+
+    fn deletes(&self, row: &Source) -> Expr {
+        row.column(&self.marks.deleted.name).equals(1)
+    }
+
+    fn effective(&self, row: &Source) -> Expr {
+        row.column(&self.marks.effective.name)
+    }
+
+    fn step_of(&self, row: &Source) -> Expr {
+        row.column(&self.step().name)
+    }
+
+    fn step(&self) -> Field {
+        self.mark("step", Type::BIGINT)
+    }
+
+    fn next_step(&self) -> Field {
+        self.mark("next_step", Type::BIGINT)
+    }
+
+    fn next_time(&self) -> Field {
+        self.mark("next_time", Type::INSTANT)
+    }
+
+    fn mark(&self, name: &str, ty: Type) -> Field {
+        own_field(name, ty, &[self.incoming.clone(), self.table.fields.clone()].concat())
+    }
+}
+
+fn latest() -> Source {
+    Relation::Work(LATEST).alias("latest")
+}
+
+fn steps(alias: &'static str) -> Source {
+    Relation::Work(STEPS).alias(alias)
+}
+
+fn boundaries() -> Source {
+    Relation::Work(BOUNDARIES).alias("bnd")
+}
