@@ -2,6 +2,7 @@
 
 mod analyze;
 mod cli;
+mod csv;
 mod db;
 mod diagnostic;
 mod emit;
@@ -12,6 +13,8 @@ mod plan;
 mod query;
 mod source;
 mod spec;
+mod testing;
+mod value;
 mod workspace;
 mod yaml;
 

@@ -9,5 +9,6 @@ mod inference;
 mod loads;
 mod lsp;
 mod support;
+mod testing;
 mod translation;
 mod tsql_checker;

@@ -6,7 +6,7 @@ use crate::diagnostic::{Code, Diagnostic};
 
 /// Leaving one of these out causes no error in the same definition.
 const INERT_KEYS: &[&str] =
-    &["description", "allow", "indexes", "primary_key", "hash_key", "scd", "empty_source", "replacement"];
+    &["description", "csv", "allow", "indexes", "primary_key", "hash_key", "scd", "empty_source", "replacement"];
 /// These decide whether and how its SQL is read.
 const SQL_KEYS: &[&str] = &["analyze", "sql", "sql_file", "procedure"];
 

@@ -5,6 +5,7 @@
 mod collisions;
 mod columns;
 mod consequences;
+mod csv;
 mod declare;
 mod graph;
 mod historization;
@@ -19,6 +20,7 @@ mod settings;
 mod sql;
 mod stored;
 mod table;
+mod testing;
 #[cfg(test)]
 mod tests;
 mod transformation;
@@ -126,7 +128,7 @@ fn resolve(
         let work: Vec<_> = unbuilt.filter_map(|&index| Some((index, parsed[index].take()?))).collect();
         let done = work
             .into_par_iter()
-            .map(|(index, mut parsed)| (index, build(index, &mut parsed, scope), Basis::of(parsed)));
+            .map(|(index, mut parsed)| (index, build(index, &mut parsed, scope, sources), Basis::of(parsed)));
         for (index, (object, found), basis) in done.collect::<Vec<_>>() {
             built[index] = object.filter(|_| !order.in_cycle[index]);
             if let (Some((memo, _)), Some(built), Some(basis)) = (&mut past, &built[index], basis) {
@@ -141,6 +143,7 @@ fn resolve(
     persisting::report_duplicates(scope, report);
     renames::report_rivals(scope, report);
     collisions::report(scope, &packages.list, report);
+    let tests = testing::resolve(input.files, scope, report);
     let objects = order.sequence.iter().filter_map(|&index| {
         let mut object = built[index].take()?.object;
         packages.spell(&mut object);
@@ -155,15 +158,16 @@ fn resolve(
         objects: objects.collect(),
         packages: packages.list,
         variables: Vec::new(),
+        tests,
     }
 }
 
 /// One object, once all its inputs have been built.
-fn build(index: usize, parsed: &mut Parsed, scope: Scope) -> (Option<Built>, Report) {
+fn build(index: usize, parsed: &mut Parsed, scope: Scope, sources: &Sources) -> (Option<Built>, Report) {
     let declaration = &scope.declarations.all[index];
     let mut report = std::mem::take(&mut parsed.report);
     let mut built = match declaration.body {
-        Body::Table(spec) => table::build(declaration, spec, scope, &mut report),
+        Body::Table(spec) => table::build(declaration, spec, scope, sources, &mut report),
         Body::Transformation(spec) => transformation::build(declaration, spec, parsed, scope, &mut report),
         Body::Historization(spec) => historization::build(declaration, spec, parsed, scope, &mut report),
         Body::Persisting(spec) => persisting::build(declaration, spec, parsed, scope, &mut report),

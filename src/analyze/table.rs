@@ -7,9 +7,16 @@ use super::scope::{Built, Scope};
 use super::stored;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Kind, Object, Table};
+use crate::source::Sources;
 use crate::spec;
 
-pub fn build(declaration: &Declaration, spec: &spec::Table, scope: Scope, report: &mut Report) -> Option<Built> {
+pub fn build(
+    declaration: &Declaration,
+    spec: &spec::Table,
+    scope: Scope,
+    sources: &Sources,
+    report: &mut Report,
+) -> Option<Built> {
     let name = &declaration.name;
     let declared = columns::declared(&spec.columns, scope.settings, report);
     if declared.iter().all(|one| one.hash_of.is_some()) {
@@ -36,7 +43,7 @@ pub fn build(declaration: &Declaration, spec: &spec::Table, scope: Scope, report
         hash_key: spec.hash_key.as_ref().and_then(|word| columns.name(word, report)),
         columns: all,
         inputs: Vec::new(),
-        kind: Kind::Table(Table { external: spec.external }),
+        kind: Kind::Table(Table { external: spec.external, csv: super::csv::file(spec, sources, report) }),
     };
     (!report.has_errors()).then_some(Built { object, type_spans, unsettled_by: None })
 }

@@ -5,6 +5,7 @@ mod build;
 mod check;
 mod explain;
 mod inspect;
+mod test;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -40,6 +41,8 @@ enum Command {
     List(Location),
     /// Print one object's settings and its generated SQL
     Show(inspect::Options),
+    /// Run the tests in the definitions, each in an empty database
+    Test(test::Options),
     /// Explain a diagnostic's code, with a wrong and a right example
     Explain(explain::Options),
     /// Add a historization or a persisting, from flags or by answering questions
@@ -132,6 +135,7 @@ impl Command {
             Command::Build(options) => build::run(&options),
             Command::List(location) => inspect::list(&location),
             Command::Show(options) => inspect::show(&options),
+            Command::Test(options) => test::run(&options),
             Command::Explain(options) => explain::run(&options),
             Command::Add(operation) => add::run(operation),
             Command::Lsp { .. } => crate::lsp::serve()?.then_some(()).ok_or(Failure::Reported),

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::outline::Node;
 use crate::source::FileId;
-use crate::spec::schema;
+use crate::spec::{OBJECT_KEYS, schema};
 
 static PROJECT: LazyLock<Value> = LazyLock::new(schema::project);
 static DEFINITIONS: LazyLock<Value> = LazyLock::new(schema::definitions);
@@ -22,6 +22,9 @@ pub enum Names {
     SourceColumns,
     /// The source's numbers, dates and times.
     RisingColumns,
+    Tables,
+    /// Those of the object that a test's row is for.
+    RowColumns,
 }
 
 /// By the keys that lead to a value, or to a list of values.
@@ -46,6 +49,12 @@ const KEYS: &[(&str, Names)] = &[
     ("historizations/*/columns", Names::SourceColumns),
     ("transformations/*/columns", Names::OwnColumns),
     ("packages", Names::Packages),
+    ("tests/*/loads", Names::Tables),
+    ("tests/*/expect", Names::Objects),
+    ("tests/*/loads/expect", Names::Objects),
+    ("tests/*/loads/*", Names::RowColumns),
+    ("tests/*/expect/*", Names::RowColumns),
+    ("tests/*/loads/expect/*", Names::RowColumns),
 ];
 
 /// A node, with every part of the schema that applies to it.
@@ -63,6 +72,9 @@ impl Place {
         for step in node.trail() {
             let name = step.name();
             let inner = |part: &&'static Value| match step.key() {
+                Some(_) if name.contains('.') && part["patternProperties"].get(OBJECT_KEYS).is_some() => {
+                    part["patternProperties"].get(OBJECT_KEYS)
+                }
                 Some(_) => part["properties"].get(&*name).or(part.get("additionalProperties")),
                 None => part.get("items"),
             };

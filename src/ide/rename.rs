@@ -130,7 +130,9 @@ fn refuse_unseen_uses(snapshot: Snapshot, name: &Name) -> Result<(), String> {
         let outline = Outline::new(if snapshot.is_yaml(file) { text } else { "" });
         let definitions =
             outline.nodes().filter(|node| node.trail().len() == 2 && has_word(&text[node.extent()], name));
-        let is_object = |node: &super::outline::Node| node.parent().is_some_and(|section| section.name() != "packages");
+        let is_object = |node: &super::outline::Node| {
+            node.parent().is_some_and(|section| !matches!(&*section.name(), "packages" | "tests"))
+        };
         definitions
             .filter(is_object)
             .filter_map(|node| parse_object_name(&node.name()))

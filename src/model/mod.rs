@@ -3,19 +3,23 @@
 //! Every name in it is spelled as its definition spells it. In a warehouse that was analysed without errors, every
 //! name resolves and every stored column has a type.
 
+mod csv;
 pub mod derived;
 mod engine;
 mod name;
 mod operation;
+mod testing;
 pub mod types;
 
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
+pub use csv::{CsvFile, CsvFormat};
 pub use engine::Naming;
 pub use name::{ColumnName, Name, ObjectName};
 pub use operation::{Extras, Historization, HistoryColumns, Index, Operation, Persisting, PersistingType, Role, Sql};
+pub use testing::{Test, TestLoad, TestRow, TestRows};
 pub use types::Type;
 
 use crate::source::Span;
@@ -35,6 +39,8 @@ pub struct Warehouse {
     pub packages: Vec<Package>,
     /// In the order of their declaration, which is that of every procedure's parameters.
     pub variables: Vec<Variable>,
+    /// By file and position.
+    pub tests: Vec<Test>,
 }
 
 /// A value that the caller gives at run time.
@@ -143,6 +149,7 @@ impl Kind {
 pub struct Table {
     /// Something else creates it.
     pub external: bool,
+    pub csv: Option<CsvFile>,
 }
 
 #[derive(Clone, Debug)]

@@ -7,8 +7,8 @@ use serde::{Deserialize, Deserializer};
 
 use super::shapes::{Form, schema};
 use super::{
-    ByTarget, Definition, Description, EmptySource, HistoryColumns, List, LoadType, Map, MissingRecords, PackageType,
-    Replacement, Scd, Text, Warning, WhenAdded, Word,
+    ByTarget, Csv, Definition, Description, EmptySource, HistoryColumns, List, LoadType, Map, MissingRecords,
+    PackageType, Replacement, Scd, Test, Text, Warning, WhenAdded, Word,
 };
 use crate::yaml::Spanned;
 
@@ -31,6 +31,9 @@ pub struct Definitions {
     /// Groups of operations that are deployed and run together. A package also exists without being declared here.
     #[schemars(default, with = "Map<Package>")]
     pub packages: Vec<Definition<Package>>,
+    /// What `dwhc test` runs, each under a name that says what it shows.
+    #[schemars(default, with = "Map<Test>")]
+    pub tests: Vec<Definition<Test>>,
 }
 
 /// A table that data is delivered to.
@@ -53,6 +56,8 @@ pub struct Table {
     /// Its former names as `Schema.Table`. A deployment that finds the table under one renames it, with its rows.
     #[serde(default)]
     pub renamed_from: List<Text>,
+    /// A file whose rows `dwhc run` puts in place of the table's: its path relative to this file, or a mapping.
+    pub csv: Option<Spanned<Csv>>,
     /// Warnings that are not reported for this table.
     #[serde(default)]
     pub allow: List<Warning>,

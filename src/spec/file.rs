@@ -114,6 +114,7 @@ impl File<Definitions> {
                     "historizations" => content.historizations.extend(section(node, &faulty, found)),
                     "transformations" => content.transformations.extend(section(node, &faulty, found)),
                     "persistings" => content.persistings.extend(section(node, &faulty, found)),
+                    "tests" => content.tests.extend(section(node, &faulty, found)),
                     "packages" => content.packages.extend(section(node, &faulty, found)),
                     _ => {}
                 }

@@ -1,19 +1,23 @@
 //! What users write. The doc comments of these types are the text of the JSON Schemas and of the manual's reference.
 
 mod choices;
+mod csv;
 mod definitions;
 mod file;
 mod project;
 pub mod schema;
 mod shapes;
+mod testing;
 mod validate;
 
 pub use choices::{
     EmptySource, Engine, IdentifierCase, LoadType, MissingRecords, PackageType, Replacement, Scd, WhenAdded,
 };
+pub use csv::{Csv, DateOrder, DecimalMark};
 pub use definitions::{
     Column, Definitions, Historization, HistorizedColumn, Index, Package, Persisting, Table, Transformation,
 };
 pub use file::{Definition, File};
 pub use project::{HistoryColumns, Project};
 pub use shapes::{ByTarget, Description, List, Map, Text, Warning, Word};
+pub use testing::{OBJECT_KEYS, Rows, Test, TestLoad};

@@ -32,6 +32,13 @@ impl<T> Spanned<T> {
     }
 }
 
+impl<T: std::ops::Deref<Target = str>> Spanned<T> {
+    /// Whether it is YAML's null, for a place where that is not a name.
+    pub fn is_null(&self) -> bool {
+        super::Scalar { text: (*self.value).into(), style: self.style }.is_null()
+    }
+}
+
 impl<T> std::ops::Deref for Spanned<T> {
     type Target = T;
 

@@ -5,6 +5,7 @@ mod completion;
 mod navigation;
 mod rename;
 mod session;
+mod testing;
 
 use serde_json::json;
 

@@ -9,6 +9,7 @@ pub mod tsql;
 mod warehouse;
 
 pub use database::{Database, Engine, Outcome};
+pub use postgres::server_url;
 pub use project::Project;
 pub use warehouse::{Warehouse, day};
 

@@ -55,6 +55,11 @@ fn url(database: &str) -> String {
     format!("postgres://dwhc@127.0.0.1:{}/{database}", cluster.port)
 }
 
+/// For a command that creates databases of its own.
+pub fn server_url() -> String {
+    url("postgres")
+}
+
 pub struct Postgres {
     database: String,
     client: Client,

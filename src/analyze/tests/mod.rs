@@ -5,6 +5,7 @@ mod fuzz;
 mod mistakes;
 mod model;
 mod pages;
+mod testing;
 
 use super::*;
 use crate::diagnostic::Code;

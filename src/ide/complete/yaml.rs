@@ -33,6 +33,7 @@ const SNIPPETS: &[(&str, &str, &str)] = &[
     ),
     ("transformations", "transformation", "${1:DWH}.${2:Name}:\n  sql: |\n    SELECT ${4:*}\n    FROM $3"),
     ("persistings", "persisting", "${1:DWH}.${2:Name_T}:\n  source: $3\n  package: ${4:Persist_$1}\n  type: ${5:full}"),
+    ("tests", "test", "${1:what it shows}:\n  loads:\n    - at: ${2:2025-01-01}\n      $3\n  expect:\n    $0"),
     ("packages", "package", "${1:Name}:\n  type: ${2|historization,persisting|}"),
 ];
 
@@ -133,10 +134,13 @@ impl<'a> Site<'a> {
 
     fn named(&self, names: Names) -> Vec<Completion> {
         let own = self.trail.get(1).and_then(|definition| parse_object_name(&definition.name()));
+        let own = own.filter(|_| !self.is_in("tests"));
         let write = |name: &_| write_scalar(&format!("{name}"));
         match names {
             Names::Objects => objects(self.snapshot, own.as_ref(), |_| true, write),
             Names::Transformations => objects(self.snapshot, own.as_ref(), |one| one.is_transformation(), write),
+            Names::Tables => objects(self.snapshot, None, |one| one.noun == "table", write),
+            Names::RowColumns => self.row_columns(),
             Names::Packages => self.packages(),
             Names::Types => self.types(),
             Names::OwnColumns if self.is_in("tables") => self.written_columns(),
@@ -144,6 +148,14 @@ impl<'a> Site<'a> {
             Names::SourceColumns => self.columns(self.source(), |_| true),
             Names::RisingColumns => self.columns(self.source(), |ty| ty.is_numeric() || ty.is_temporal()),
         }
+    }
+
+    fn row_columns(&self) -> Vec<Completion> {
+        let named = self.trail.iter().skip(2).find_map(|node| parse_object_name(&node.name()));
+        let Some(object) = named.and_then(|name| self.snapshot.object(&name)) else { return Vec::new() };
+        let mut items = self.columns(Some(object), |_| true);
+        items.retain(|item| object.readable_columns().any(|column| column.name.as_str() == item.label));
+        items
     }
 
     fn is_in(&self, section: &str) -> bool {

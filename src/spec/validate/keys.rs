@@ -22,6 +22,11 @@ const SYNONYMS: Synonyms = &[
     ("incremental_column", &["watermark", "cursor"]),
     ("dialect", &["engine", "adapter"]),
     ("name", &["project"]),
+    ("tests", &["unittests"]),
+    ("loads", &["given"]),
+    ("at", &["loadtime", "time", "date"]),
+    ("separator", &["delimiter", "sep"]),
+    ("path", &["file"]),
 ];
 
 /// Where a key that has a meaning, here or in another tool, is to be written.
@@ -32,13 +37,17 @@ fn proper_place(entry: &Entry, place: &Place, rule: Rule) -> Option<&'static str
         _ if is_key && rule.takes("source") => "write `primary_key` on the source, whose key this one uses",
         _ if is_key && rule.takes("nullable") => "write `primary_key` beside `columns`, with this column's name",
         "not_null" | "required" if rule.takes("nullable") => "write `not null` after the type, or `nullable: false`",
+        _ if rule.takes("fails") && matches!(entry.value.value, crate::yaml::Value::Sequence(_)) => {
+            "write a table's name with its schema, as `Schema.Table`"
+        }
+        key if key.contains('.') && rule.takes("loads") => "indent it under `expect`, or under a load",
         "materialized" => "a transformation is a view; store its rows with an entry under `persistings`",
         "schema" | "name" if place.path.len() == 2 => "the key above it is the whole name, as `Schema.Object`",
         "version" if is_top => "remove it; a project's format is `format_version` in dwhc.yaml",
         "name" | "dialect" | "targets" | "procedure_schema" | "history_columns" | "allow" if is_top => {
             "it is a setting of the project, so move it to dwhc.yaml"
         }
-        "tables" | "historizations" | "transformations" | "persistings" | "packages" if is_top => {
+        "tables" | "historizations" | "transformations" | "persistings" | "packages" | "tests" if is_top => {
             "move it to a file under definitions/"
         }
         key if key.contains('.') && is_top => "indent it under its section, such as `tables:`",
@@ -105,6 +114,7 @@ pub fn missing(key: &str, place: &Place) -> Option<Diagnostic> {
         "source" => "add `source:` with the name of the object to read".into(),
         "package" => "add `package:` with any name; naming a new package creates it".into(),
         "dialect" => "add `dialect:` with `sqlserver`, `postgres` or `duckdb`".into(),
+        "loads" => "add `loads:` with a list, whose items have rows under the names of tables".into(),
         "name" => "add `name:` with any name for the project".into(),
         _ => format!("add `{key}:`"),
     };

@@ -18,6 +18,10 @@ const SYNONYMS: Synonyms = &[
     ("do_not_close", &["ignore", "keep"]),
     ("stop_with_error", &["error", "fail"]),
     ("stop_without_error", &["skip"]),
+    ("point", &[".", "dot"]),
+    ("comma", &[","]),
+    ("day_first", &["dmy"]),
+    ("month_first", &["mdy"]),
     ("true", &["yes", "y", "on", "1"]),
     ("false", &["no", "n", "off", "0"]),
 ];
@@ -61,6 +65,8 @@ pub fn invalid(kind: &Kind, place: &Place, rule: Rule) -> Diagnostic {
         }
         (_, Some("object")) => {
             let entry = match rule.of_entries() {
+                _ if place.own_entry().is_none() && place.entry.is_some() => "`Column: value`",
+                _ if is_value_of(place, &["expect"]) => "`Schema.Object: [{Column: value}]`",
                 _ if !is_value_of(place, &["columns"]) => "its name, a colon, and its keys on the lines below",
                 column if column.takes("scd") => "`Name: {scd: 1}`",
                 _ => "`Name: type`",

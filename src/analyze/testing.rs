@@ -1,0 +1,144 @@
+//! The `tests` section: its names are resolved, and its values read by their columns' types.
+
+use std::collections::HashMap;
+
+use super::columns::{self, Columns};
+use super::report::Report;
+use super::scope::{Built, Scope};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{Kind, Name, Object, Test, TestLoad, TestRow, TestRows, Type};
+use crate::source::Span;
+use crate::spec::{self, Definition, Definitions, File, Map, Text, Word};
+use crate::value::{self, Notation};
+use crate::yaml::Spanned;
+
+const FIRST_LOAD_TIME: &str = "2000-01-01 00:00:00";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    /// Where the load must fail, a row may lack what its table requires.
+    Delivery {
+        must_be_complete: bool,
+    },
+    Expectation,
+}
+
+/// By file and position.
+pub fn resolve(files: &[File<Definitions>], scope: Scope, report: &mut Report) -> Vec<Test> {
+    let mut names = HashMap::new();
+    let tests = files.iter().flat_map(|file| &file.content.tests).filter_map(|definition| {
+        let Definition { name, span, .. } = definition;
+        let first = *names.entry(Name::new(name)).or_insert(*span);
+        if first != *span {
+            let message = format!("there are two tests named {}", value::quote(name));
+            let twice = Diagnostic::new(Code::DuplicateObject, *span, message, "rename one of the two");
+            report.push(twice.label(first, "first defined here"));
+        }
+        test(definition, scope, report)
+    });
+    tests.collect()
+}
+
+fn test(definition: &Definition<spec::Test>, scope: Scope, report: &mut Report) -> Option<Test> {
+    let &Definition { ref name, span, is_whole, .. } = definition;
+    let spec = definition.body.as_ref()?;
+    let mut loads: Vec<TestLoad> = Vec::new();
+    for load in &spec.loads {
+        let at = load.at.as_ref().and_then(|at| read(at, &Type::INSTANT, "write it like `2025-01-31 18:00`", report));
+        let at = at.or_else(|| value::day_after(&loads.last()?.at)).unwrap_or_else(|| FIRST_LOAD_TIME.into());
+        if let Some(fails) = load.fails.as_ref().filter(|fails| fails.is_null() || fails.trim().is_empty()) {
+            let help = "write a part of the message, such as `duplicate`; for the word `null`, put it in quotes";
+            report.push(Diagnostic::new(Code::InvalidValue, fails.span, "`fails` has no value", help));
+        }
+        let delivery = Use::Delivery { must_be_complete: is_whole && load.fails.is_none() };
+        loads.push(TestLoad {
+            span: load.span,
+            at,
+            deliveries: objects(&load.deliveries, delivery, scope, report),
+            fails: load.fails.as_ref().map(|part| part.to_string()),
+            expectations: objects(&load.expect, Use::Expectation, scope, report),
+        });
+    }
+    let in_the_end = objects(&spec.expect, Use::Expectation, scope, report);
+    let asserts = |load: &Spanned<spec::TestLoad>| load.fails.is_some() || !load.expect.0.is_empty();
+    let (lack, help) = match loads.last_mut() {
+        _ if !is_whole => return None,
+        None => ("has no load", "add one to `loads`, with rows under the name of each table"),
+        Some(_) if spec.expect.0.is_empty() && !spec.loads.iter().any(asserts) => {
+            ("expects nothing", "add `expect:` with the rows of an object, or `fails:` to a load")
+        }
+        Some(last) => {
+            last.expectations.extend(in_the_end);
+            return Some(Test { name: name.clone(), span, loads });
+        }
+    };
+    report.fail(Diagnostic::new(Code::MissingKey, span, format!("the test {} {lack}", value::quote(name)), help))
+}
+
+fn objects(written: &Map<spec::Rows>, usage: Use, scope: Scope, report: &mut Report) -> Vec<TestRows> {
+    let mut all: Vec<TestRows> = Vec::new();
+    for (text, rows) in &written.0 {
+        let span = rows.key;
+        let Some(built) = scope.declarations.find(text, span, report).and_then(|index| scope.built[index].as_ref())
+        else {
+            continue;
+        };
+        let Object { name, kind, .. } = &built.object;
+        if let Some(first) = all.iter().find(|earlier| earlier.object == *name) {
+            let twice = Diagnostic::new(Code::DuplicateKey, span, format!("`{name}` occurs twice"), "keep one list");
+            report.push(twice.label(first.span, "first here"));
+        }
+        if usage != Use::Expectation && !matches!(kind, Kind::Table(_)) {
+            let message = format!("`{name}` is a {}, and rows are delivered to tables", kind.noun());
+            let help = "name the table that it reads from; to check its rows, move this under `expect`";
+            report.push(Diagnostic::new(Code::InvalidValue, span, message, help));
+            continue;
+        }
+        let rows = rows.value.0.iter().map(|written| row(written, built, usage, scope, report)).collect();
+        all.push(TestRows { object: name.clone(), span, rows });
+    }
+    all
+}
+
+fn row(written: &Spanned<Map<Text>>, built: &Built, usage: Use, scope: Scope, report: &mut Report) -> TestRow {
+    let object = &built.object;
+    let (mut row, mut is_sound) = (TestRow::new(), true);
+    for (text, cell) in columns::distinct(written, report) {
+        let found = match built.is_opaque() {
+            true => Some((Name::new(text), &Type::Unknown)),
+            false => column(object, text, cell.key, report),
+        };
+        let value = found.and_then(|(name, ty)| {
+            let help = format!("`{name}` is `{}`; write `null` for no value", ty.display(scope.settings.dialect));
+            Some((name, if cell.is_null() { None } else { Some(read(cell, ty, &help, report)?) }))
+        });
+        is_sound &= value.is_some();
+        row.extend(value);
+    }
+    let has = |name: &Name| row.iter().any(|(own, value)| own == name && value.is_some());
+    let lacking = object.readable_columns().filter(|column| !column.nullable && !has(&column.name));
+    let lacking: Vec<_> = lacking.map(|column| format!("`{}`", column.name)).collect();
+    if is_sound && usage == (Use::Delivery { must_be_complete: true }) && !lacking.is_empty() {
+        let message = format!("this row has no value for {}", lacking.join(", "));
+        let help = format!("add what `{}` declares `not null`; any other column may be left out", object.name);
+        report.push(Diagnostic::new(Code::MissingKey, written.span, message, help));
+    }
+    row
+}
+
+fn column<'a>(object: &'a Object, text: &str, span: Span, report: &mut Report) -> Option<(Name, &'a Type)> {
+    let column = Columns { object: &object.name, all: &object.columns }.find(text, span, report)?;
+    if object.readable_columns().all(|stored| stored.name != column.name) {
+        let message = format!("`{}` does not store the hash `{}`", object.name, column.name);
+        let help = "remove it; the table's historizations compute it, and can be expected to hold it";
+        return report.fail(Diagnostic::new(Code::UnknownColumn, span, message, help));
+    }
+    Some((column.name.clone(), &column.ty))
+}
+
+fn read(word: &Word, ty: &Type, help: &str, report: &mut Report) -> Option<String> {
+    match value::read(word, ty, Notation::PLAIN) {
+        Ok(value) => Some(value),
+        Err(problem) => report.fail(Diagnostic::new(Code::InvalidValue, word.span, problem.about(word), help)),
+    }
+}

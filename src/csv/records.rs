@@ -1,0 +1,120 @@
+//! Splitting text into records.
+//!
+//! The usual CSV parsers accept any quoting, so that one stray quote joins the following rows into a field in silence.
+
+use std::io::{Read, Seek};
+
+use super::Error;
+use super::encoding::Chars;
+
+/// Bounds the memory that a quote without an end can take.
+const MAX_RECORD_BYTES: usize = 64 << 20;
+const QUOTING: &str = "put a field that holds a quote between quotes, and double the quotes inside it";
+
+#[derive(Default)]
+pub struct Record {
+    /// Where it starts.
+    pub line: u64,
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl Record {
+    pub fn width(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// Empty past the last one.
+    pub fn field(&self, index: usize) -> &str {
+        let start = index.checked_sub(1).and_then(|before| self.ends.get(before)).copied().unwrap_or(0);
+        self.ends.get(index).map_or("", |&end| &self.text[start..end])
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = &str> {
+        (0..self.width()).map(|index| self.field(index))
+    }
+
+    /// The line on which a field starts.
+    pub fn line_of(&self, index: usize) -> u64 {
+        let breaks = |field: &str| field.matches(['\r', '\n']).count() - field.matches("\r\n").count();
+        self.line + self.fields().take(index).map(breaks).sum::<usize>() as u64
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.text.trim().is_empty()
+    }
+}
+
+pub struct Records<R> {
+    pub chars: Chars<R>,
+    /// A file of one column has none.
+    pub separator: Option<char>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    /// Nothing but spaces so far.
+    Start,
+    Bare,
+    Quoted,
+    /// Just after a quote that ends the field, unless another follows.
+    Closing,
+    Closed,
+}
+
+impl<R: Read + Seek> Records<R> {
+    /// Reads the next record that is not blank, and says whether there was one.
+    pub fn read(&mut self, record: &mut Record) -> Result<bool, Error> {
+        loop {
+            let has_more = self.read_any(record)?;
+            if !record.is_blank() || !has_more {
+                return Ok(!record.is_blank());
+            }
+        }
+    }
+
+    /// Says whether a line end followed it. CRLF gives a blank record between its two characters.
+    fn read_any(&mut self, record: &mut Record) -> Result<bool, Error> {
+        record.text.clear();
+        record.ends.clear();
+        record.line = self.chars.line;
+        let (mut state, mut opened) = (State::Start, record.line);
+        while record.text.len() + record.ends.len() * size_of::<usize>() < MAX_RECORD_BYTES {
+            let number = record.width() + 1;
+            state = match (state, self.chars.read()?) {
+                (State::Quoted, None) => {
+                    return Err(Error::new(opened, format!("the quote that opens field {number} has no end"), QUOTING));
+                }
+                (State::Quoted, Some('"')) => State::Closing,
+                (State::Quoted, Some(next)) | (State::Closing, Some(next @ '"')) => {
+                    record.text.push(next);
+                    State::Quoted
+                }
+                (_, end @ (None | Some('\r' | '\n'))) => {
+                    record.ends.push(record.text.len());
+                    return Ok(end.is_some());
+                }
+                (_, next) if next == self.separator => {
+                    record.ends.push(record.text.len());
+                    State::Start
+                }
+                (State::Closing | State::Closed, Some(' ')) => State::Closed,
+                (State::Closing | State::Closed, _) => {
+                    let message = format!("field {number} goes on after the quote that closes it");
+                    return Err(Error::new(opened, message, QUOTING));
+                }
+                (State::Start, Some('"')) => {
+                    record.text.truncate(record.ends.last().copied().unwrap_or(0));
+                    opened = self.chars.line;
+                    State::Quoted
+                }
+                (State::Start | State::Bare, Some(next)) => {
+                    record.text.push(next);
+                    if next == ' ' { state } else { State::Bare }
+                }
+            };
+        }
+        let message = format!("this row is longer than {} MiB", MAX_RECORD_BYTES >> 20);
+        Err(Error::new(record.line, message, "look for a quote that has no end"))
+    }
+}

@@ -1,0 +1,165 @@
+use std::io::Cursor;
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::*;
+use crate::model::{Column, CsvFormat, Name, Origin, Type};
+use crate::spec::{DateOrder, DecimalMark, Engine};
+
+const PARTS: &str = "No int, Label nvarchar(12), Weight decimal(8,3), Made date";
+
+fn rows(columns: &str, stated: &CsvFormat, bytes: &[u8]) -> Result<Vec<Vec<Option<String>>>, String> {
+    let column = |written: &str| {
+        let (name, ty) = written.split_once(' ').unwrap();
+        Column {
+            name: Name::new(name),
+            span: Default::default(),
+            ty: Type::parse(ty, Engine::SqlServer).unwrap(),
+            nullable: name != "No",
+            description: None,
+            hash_of: Vec::new(),
+            origin: Origin::Own,
+        }
+    };
+    let columns: Vec<_> = columns.split(", ").map(column).collect();
+    let rows = Rows::open(Cursor::new(bytes), stated, &columns.iter().collect::<Vec<_>>());
+    rows.and_then(Iterator::collect).map_err(|error| error.in_file("f"))
+}
+
+/// The rows on one line, or the error.
+fn read_as(columns: &str, stated: &CsvFormat, bytes: impl AsRef<[u8]>) -> String {
+    let line =
+        |row: &Vec<Option<String>>| row.iter().map(|one| one.as_deref().unwrap_or("~")).collect::<Vec<_>>().join("|");
+    rows(columns, stated, bytes.as_ref())
+        .map_or_else(|error| error, |rows| rows.iter().map(line).collect::<Vec<_>>().join(" / "))
+}
+
+fn read(bytes: impl AsRef<[u8]>) -> String {
+    read_as(PARTS, &CsvFormat::default(), bytes)
+}
+
+#[test]
+fn one_table_however_it_was_saved() {
+    let plain = "No,Label,Weight,Made\n7,\"Öse, groß\",1.250,2023-05-04\n8,,0.5,2023-05-30\n";
+    let german = "no;LABEL;Weight;Made\r\n7;Öse, groß;1,250;04.05.2023\r\n8;;0,5;30.05.2023\r\n;;;\r\n";
+    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
+    let forms: [Vec<u8>; 12] = [
+        plain.into(),
+        format!("\u{feff}{}", plain.trim_end()).into(),
+        plain.replace('\n', "\r").into(),
+        encoding_rs::WINDOWS_1252.encode(german).0.into(),
+        utf16(&format!("\u{feff}{}", german.replace(';', "\t")), u16::to_le_bytes),
+        utf16(plain, u16::to_be_bytes),
+        format!("sep=^\r\n{}", german.replace(';', "^")).into(),
+        format!("\"Parts\" of 5\" and up\nMade,today\n,,,\n\n{plain}\n\n").into(),
+        plain.replace('\n', ",\n").replacen(",\n", "\n", 1).into(),
+        " Made |x|Weight|Label| No\n5/4/2023|a|1.25|Öse, groß|7\n5/30/2023|b|.5|\"\"|8".into(),
+        "No,Label,Weight,Made\n\"7\", \"Öse, groß\" ,\"1,250\",04/05/2023\n=\"8\",,\"0,5\",30/05/2023\n".into(),
+        format!("\"a\r\nb\";{}", german.replace("\r\n", "\r\n;")).into(),
+    ];
+    for bytes in forms {
+        assert_eq!(read(&bytes), "7|Öse, groß|1.25|2023-05-04 / 8|~|0.5|2023-05-30", "{}", bytes.escape_ascii());
+    }
+}
+
+#[test]
+fn a_fault_names_its_line_and_cause() {
+    for (body, expected) in [
+        ("1;a;1.250;", "f:2: column `Weight`: `1.250` could be 1.25 or 1250"),
+        ("1;a;;04/05/2023", "f:2: column `Made`: `04/05/2023` could be 2023-05-04 or 2023-04-05"),
+        ("1;a;;30.05.2023\n2;a;;04/05/2023", "f:3: column `Made`: `04/05/2023` could be"),
+        ("1;a;1,5;\n2;b;2.5;", "f:3: column `Weight`: `2.5` is not a number with a decimal comma\n  help: line 2 "),
+        ("1;a;;13/01/2023\r\n2;b;;01/13/2023", "f:3: column `Made`: `01/13/2023` is not a date with the day first"),
+        ("1;\"a\r\nb\";x;", "f:3: column `Weight`: `x` is not a number"),
+        ("\n;a;;", "f:3: column `No`: there is no value"),
+        ("1;a;NULL;", "f:2: column `Weight`: `NULL` is not a number\n  help: if it stands for no value"),
+        ("1;a;;\n2;b", "f:3: the header has 4 fields, and this row has 2"),
+        ("1;a;2;;\n2;b;;", "f:2: the header has 4 fields, and this row has 5"),
+        ("1;a;;;b", "f:2: the header has 4 fields, and this row has 5"),
+        ("1;\"a;;\n2;b;;", "f:2: the quote that opens field 2 has no end"),
+        ("1;\"a;;\n2;\"b\";;", "f:2: field 2 goes on after the quote"),
+        ("1;a;;\nNo;Label;Weight;Made", "f:3: this row repeats the header"),
+    ] {
+        let found = read(format!("No;Label;Weight;Made\n{body}\n"));
+        assert!(found.starts_with(expected), "{found}");
+    }
+    assert!(
+        read("x\nNo,Lable,Weight,Made\n").starts_with("f:2: the header has no column `Label`\n  help: it has `Lable`")
+    );
+    assert!(read("No,no,Label,Weight,Made\n").contains("`No` twice"));
+    assert!(read(" \n").contains("there is no header"));
+    assert!(read(b"PK\x03\x04...").contains("workbook"));
+}
+
+#[test]
+fn another_encoding_is_refused_until_it_is_stated() {
+    use encoding_rs::{MACINTOSH, SHIFT_JIS, WINDOWS_1250, WINDOWS_1251};
+    for (encoding, word) in
+        [(WINDOWS_1251, "Гайка"), (WINDOWS_1250, "Kołek"), (MACINTOSH, "Dübel"), (SHIFT_JIS, "ねじ")]
+    {
+        let bytes = encoding.encode(&format!("Label\n{word}\n")).0.into_owned();
+        let found = read_as("Label ntext", &CsvFormat::default(), &bytes);
+        assert!(found.starts_with("f:2: ") && found.contains("encoding:"), "{found}");
+        assert_eq!(
+            read_as("Label ntext", &CsvFormat { encoding: Some(encoding), ..CsvFormat::default() }, &bytes),
+            word
+        );
+    }
+    let mixed = read_as("Label ntext", &CsvFormat::default(), b"Label\n\xc3\xa4\n\xe4\n");
+    assert!(mixed.starts_with("f:3: this line is not valid UTF-8"), "{mixed}");
+}
+
+#[test]
+fn the_last_line_can_decide() {
+    let mut bytes = format!("No;Label;Weight;Made\n{}", "1;a;1.250;04/05/2023\n".repeat(4000)).into_bytes();
+    bytes.extend(b"2;\xe4;0,5;13/05/2023");
+    let found = read(bytes);
+    assert!(found.starts_with("1|a|1250|2023-05-04 / ") && found.ends_with("2|ä|0.5|2023-05-13"));
+}
+
+#[test]
+fn what_is_stated_is_not_detected() {
+    let stated = CsvFormat {
+        separator: Some(':'),
+        header_line: Some(2),
+        decimal_mark: Some(DecimalMark::Comma),
+        date_order: Some(DateOrder::MonthFirst),
+        null_text: Some("NULL".into()),
+        encoding: None,
+    };
+    let text = "No:Label:Weight:Made\nLabel:No:Weight:Made\nNULL:1:1.250:04/05/2023";
+    assert_eq!(read_as(PARTS, &stated, text), "1|~|1250|2023-04-05");
+}
+
+#[test]
+fn a_file_of_one_column_has_no_separator() {
+    assert_eq!(read_as("Weight money", &CsvFormat::default(), "Weight\n1,5\n2,25\n"), "1.5 / 2.25");
+}
+
+#[test]
+fn a_header_is_found_by_its_shape_when_no_names_are_known() {
+    let text = "Stock, by shelf\nMay;;\n\nShelf;Count;Weight\nA;1;0,5\nB;2;1,5\n";
+    let layout = Layout::detect(&mut Cursor::new(text), &CsvFormat::default(), &[]).unwrap();
+    assert_eq!(
+        (layout.separator, layout.header_line, layout.header.join(" ")),
+        (Some(';'), 4, "Shelf Count Weight".into())
+    );
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn quoted_text_comes_back_as_it_was(texts in prop::collection::vec("[a,;\"\r\n é😀]{1,6}", 0..5)) {
+        let body: String = texts.iter().map(|text| format!("1;\"{}\"\r\n", text.replace('"', "\"\""))).collect();
+        let found = rows("No int, Label ntext", &CsvFormat::default(), format!("No;Label\r\n{body}").as_bytes());
+        prop_assert_eq!(found, Ok(texts.into_iter().map(|text| vec![Some("1".into()), Some(text)]).collect()));
+    }
+
+    #[test]
+    fn any_bytes_give_rows_or_a_place(bytes in prop::collection::vec(prop::sample::select(&b"1a,;\"\r\n \0\xff\xc3"[..]), 0..30)) {
+        let found = rows("a ntext", &CsvFormat::default(), &bytes);
+        prop_assert!(found.err().is_none_or(|error| error.starts_with("f:") && error.contains("help:")));
+    }
+}

@@ -1,0 +1,37 @@
+//! The part of a warehouse that one test needs.
+
+use std::collections::HashSet;
+
+use crate::model::{Kind, ObjectName, Test, Warehouse};
+
+/// The objects that it names and all that they read. Where it expects only failures, whatever its deliveries suffice
+/// for. External tables become its own, since nothing else is in its database.
+pub fn needed_by(test: &Test, whole: &Warehouse) -> Warehouse {
+    let expected = test.loads.iter().flat_map(|load| &load.expectations).map(|rows| &rows.object);
+    let delivered = test.loads.iter().flat_map(|load| &load.deliveries).map(|rows| &rows.object);
+    let mut needed: HashSet<&ObjectName> = expected.clone().chain(delivered).collect();
+    if expected.count() == 0 {
+        for object in whole.objects.values().filter(|object| !matches!(object.kind, Kind::Table(_))) {
+            if object.inputs.iter().all(|input| needed.contains(input)) {
+                needed.insert(&object.name);
+            }
+        }
+    }
+    for object in whole.objects.values().rev() {
+        if needed.contains(&object.name) {
+            needed.extend(&object.inputs);
+        }
+    }
+    let mut part = whole.clone();
+    part.objects.retain(|name, _| needed.contains(name));
+    for object in part.objects.values_mut() {
+        if let Kind::Table(table) = &mut object.kind {
+            table.external = false;
+        }
+    }
+    part.packages.retain_mut(|package| {
+        package.operations.retain(|target| needed.contains(target));
+        !package.operations.is_empty()
+    });
+    part
+}

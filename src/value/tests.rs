@@ -1,0 +1,123 @@
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use super::*;
+use crate::spec::Engine;
+
+fn ty(text: &str) -> Type {
+    Type::parse(text, Engine::SqlServer).unwrap()
+}
+
+#[test]
+fn values_that_can_mean_one_thing() {
+    for (type_name, text, expected) in [
+        ("int", " +007 ", "7"),
+        ("int", "12.00", "12"),
+        ("int", "-2147483648", "-2147483648"),
+        ("int", "1 234 567", "1234567"),
+        ("int", "12,34,567", "1234567"),
+        ("tinyint", "255", "255"),
+        ("decimal(9,2)", "1.234,50", "1234.5"),
+        ("decimal(9,2)", "1,234.50", "1234.5"),
+        ("decimal(9,2)", "1'234.5", "1234.5"),
+        ("decimal(9,2)", "(0,5)", "-0.5"),
+        ("decimal(9,2)", "3.10-", "-3.1"),
+        ("decimal(9,2)", "-0.00", "0"),
+        ("decimal(9,3)", "0,125", "0.125"),
+        ("decimal(9,6)", "1.5E-05", "0.000015"),
+        ("decimal(38,0)", "99999999999999999999999999999999999999", "99999999999999999999999999999999999999"),
+        ("money", "922337203685477.5807", "922337203685477.5807"),
+        ("float", "1.25e3", "1250"),
+        ("bit", "WAHR", "true"),
+        ("date", "2024/2/29", "2024-02-29"),
+        ("date", "20241231", "2024-12-31"),
+        ("date", "03.04.2024", "2024-04-03"),
+        ("date", "13/04/2024 00:00", "2024-04-13"),
+        ("date", "4/4/2024", "2024-04-04"),
+        ("date", "3-Apr-2024", "2024-04-03"),
+        ("date", "April 3, 2024", "2024-04-03"),
+        ("datetime2(3)", "12/31/2024 12:05:01.250 AM", "2024-12-31 00:05:01.25"),
+        ("datetime2(0)", "2024-12-31T23:59:59Z", "2024-12-31 23:59:59"),
+        ("datetimeoffset(0)", "2024-12-31 10:00:00 -0330", "2024-12-31 10:00:00-03:30"),
+        ("time(0)", "1:30 pm", "13:30:00"),
+        ("varchar(5)", "01067", "01067"),
+        ("nvarchar(3)", " ä ", " ä "),
+        ("nchar(2)", "ab  ", "ab"),
+        ("varbinary(2)", "0xA0ff", "a0ff"),
+        ("uniqueidentifier", "{0123456789ABCDEF0123456789ABCDEF}", "01234567-89ab-cdef-0123-456789abcdef"),
+    ] {
+        assert_eq!(read(text, &ty(type_name), Notation::default()).as_deref(), Ok(expected), "{text}");
+    }
+}
+
+#[test]
+fn nothing_is_rounded_cut_or_guessed() {
+    for (type_name, text, reason) in [
+        ("int", "1.000", "could be 1 or 1000"),
+        ("int", "1.5", "not a whole number"),
+        ("int", "2147483648", "range"),
+        ("int", "1,23,4", "not a number"),
+        ("int", "-", "not a number"),
+        ("tinyint", "-1", "range"),
+        ("tinyint", "256", "range"),
+        ("bigint", "1.23457E+11", "lost its last digits"),
+        ("decimal(4,2)", "100", "range"),
+        ("decimal(4,2)", "0.125", "rounded to 2"),
+        ("decimal(4,2)", "5%", "not a number"),
+        ("money", "922337203685477.5808", "range"),
+        ("real", "1e39", "range"),
+        ("date", "03/04/2024", "could be 2024-04-03 or 2024-03-04"),
+        ("date", "31.12.24", "century"),
+        ("date", "1900-02-29", "not a date"),
+        ("date", "2024-13-01", "not a date"),
+        ("date", "45657", "spreadsheet"),
+        ("date", "2024-12-31 08:00", "time of day"),
+        ("datetime2(0)", "2024-12-31 08:00:00.5", "rounded"),
+        ("datetime2(0)", "2024-12-31 24:00", "no valid time"),
+        ("datetime2(0)", "2024-12-31 08:00+01", "offset"),
+        ("datetimeoffset(0)", "2024-12-31 08:00", "no offset"),
+        ("datetime", "2024-12-31 23:59:59.999", "rounded"),
+        ("smalldatetime", "2024-12-31 23:59:30", "rounded"),
+        ("varchar(5)", "123456", "6 characters"),
+        ("binary(2)", "ff", "1 bytes in place of 2"),
+        ("bit", "2", "neither"),
+    ] {
+        let message = read(text, &ty(type_name), Notation::default()).expect_err(text).about(text);
+        assert!(message.contains(reason), "{message}");
+    }
+}
+
+#[test]
+fn values_are_compared_by_type() {
+    for (ty, expected, same, other) in [
+        (ty("money"), "1.5", "1.5000", "1.5001"),
+        (ty("bigint"), "9007199254740993", "9007199254740993.0", "9007199254740992"),
+        (ty("float"), "0.3", "0.30000000000000004", "0.3000001"),
+        (ty("nchar(3)"), "a", "a  ", "A"),
+        (ty("nvarchar(3)"), "1", "1", "1 "),
+        (ty("datetime2"), "2025-02-01 00:00:00", "2025-02-01 00:00:00.000", "2025-02-01 00:00:00.001"),
+        (ty("datetimeoffset"), "2024-03-01 00:30:00+01:00", "2024-02-29 23:30:00+00", "2024-03-01 00:30:00+00"),
+        (Type::Unknown, "2", "2.0", "two"),
+    ] {
+        assert!(matches(expected, same, &ty) && !matches(expected, other, &ty), "{expected}");
+    }
+}
+
+#[test]
+fn days_follow_the_calendar() {
+    assert_eq!(day_after("2024-02-28 06:00:00").unwrap(), "2024-02-29 06:00:00");
+    assert_eq!(day_after("2024-12-31 00:00:00").unwrap(), "2025-01-01 00:00:00");
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn canonical_text_reads_as_itself(text in "[-+(]?[0-9]{0,4}([-.,/ :eTé−][0-9]{0,4}){0,5}") {
+        for name in ["int", "decimal(9,3)", "float", "date", "time(3)", "datetime", "uniqueidentifier", "binary(1)"] {
+            if let Ok(value) = read(&text, &ty(name), Notation::default()) {
+                prop_assert_eq!(read(&value, &ty(name), Notation::PLAIN), Ok(value));
+            }
+        }
+    }
+}
