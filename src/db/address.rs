@@ -1,41 +1,90 @@
 //! Where a database is, as the user names it.
 
-use std::fmt;
+use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
+use std::{fmt, process};
 
 use super::duckdb::DuckDb;
-use super::{Connection, Error, Result};
+use super::url::Url;
+use super::{Connection, Error, Result, interrupt, postgres, sqlserver};
 use crate::spec::Engine;
 
 /// It shows itself without its password.
 pub enum Address {
     Memory,
     File(PathBuf),
+    Postgres(Box<postgres::Server>),
+    SqlServer(Box<sqlserver::Server>),
 }
 
 impl Address {
     pub fn parse(text: &str) -> Result<Self> {
-        if text.to_lowercase().ends_with(".duckdb") {
-            return Ok(Address::File(text.into()));
-        }
-        Err(Error::Unreachable("a database is a .duckdb file".into()))
+        let (scheme, rest) = text.trim().split_once("://").unwrap_or_default();
+        let names_server = |pair: &str| {
+            let key = pair.split_once('=').map(|(key, _)| key.trim().to_lowercase());
+            matches!(key.as_deref(), Some("server" | "data source"))
+        };
+        Ok(match &*scheme.to_lowercase() {
+            "postgres" | "postgresql" => Address::Postgres(postgres::Server::new(Url::parse(rest)?)?.into()),
+            "sqlserver" | "mssql" => Address::SqlServer(sqlserver::Server::from_url(rest)?.into()),
+            _ if text.split(';').any(names_server) => Address::SqlServer(sqlserver::Server::from_ado(text)?.into()),
+            "" if text.to_lowercase().ends_with(".duckdb") => Address::File(text.into()),
+            _ => {
+                let forms = "a database is a file that ends in .duckdb, postgres://USER@HOST/DATABASE, \
+                             sqlserver://USER:PASSWORD@HOST/DATABASE, or an ADO.NET string with Server=HOST";
+                return Err(Error::Unreachable(forms.into()));
+            }
+        })
     }
 
     pub fn engine(&self) -> Engine {
-        Engine::DuckDb
+        match self {
+            Address::Memory | Address::File(_) => Engine::DuckDb,
+            Address::Postgres(_) => Engine::Postgres,
+            Address::SqlServer(_) => Engine::SqlServer,
+        }
     }
 
     /// Creates a DuckDB file that does not exist.
     pub fn connect(&self) -> Result<Box<dyn Connection>> {
-        Ok(match self {
-            Address::Memory => Box::new(DuckDb::open(None)?),
-            Address::File(path) => Box::new(DuckDb::open(Some(path))?),
-        })
+        self.connect_to(None)
     }
 
     /// Lends a new, empty database: one on this server, which is dropped afterwards, or else DuckDB in memory.
     pub fn with_scratch<T>(&self, work: impl FnOnce(Box<dyn Connection>) -> T) -> Result<T> {
-        Ok(work(Address::Memory.connect()?))
+        let name = format!("dwhc_test_{:016x}", RandomState::new().hash_one(process::id()));
+        let remove = match self.engine() {
+            Engine::DuckDb => return Ok(work(Address::Memory.connect()?)),
+            Engine::Postgres => format!("DROP DATABASE {name} WITH (FORCE)"),
+            // A session that is still closing would be in the way.
+            Engine::SqlServer => format!(
+                "BEGIN TRY DROP DATABASE {name}; END TRY BEGIN CATCH \
+                 EXEC ('ALTER DATABASE {name} SET SINGLE_USER WITH ROLLBACK IMMEDIATE; DROP DATABASE {name}'); END CATCH"
+            ),
+        };
+        let mut owner = self.connect()?;
+        interrupt::deferred(|| owner.execute(&format!("CREATE DATABASE {name}")))
+            .map_err(|error| Error::Unreachable(format!("no scratch database can be created on {self}: {error}")))?;
+        let outcome = self.connect_to(Some(&name)).map(work);
+        interrupt::deferred(|| owner.execute(&remove))
+            .map_err(|error| Error::Unreachable(format!("the scratch database {name} is left on {self}: {error}")))?;
+        outcome
+    }
+
+    /// On a server, `database` takes the place of the one that the user named.
+    fn connect_to(&self, database: Option<&str>) -> Result<Box<dyn Connection>> {
+        let on_server = |error| match error {
+            Error::Unreachable(message) | Error::Refused { message, .. } => {
+                Error::Unreachable(format!("cannot connect to {self}: {message}"))
+            }
+            other => other,
+        };
+        Ok(match self {
+            Address::Memory => Box::new(DuckDb::open(None)?),
+            Address::File(path) => Box::new(DuckDb::open(Some(path))?),
+            Address::Postgres(server) => Box::new(server.connect(database).map_err(on_server)?),
+            Address::SqlServer(server) => Box::new(server.connect(database).map_err(on_server)?),
+        })
     }
 }
 
@@ -44,6 +93,8 @@ impl fmt::Display for Address {
         match self {
             Address::Memory => f.write_str("DuckDB in memory"),
             Address::File(path) => path.display().fmt(f),
+            Address::Postgres(server) => server.fmt(f),
+            Address::SqlServer(server) => server.fmt(f),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Ctrl-C and requests to terminate. The first lets the database cancel and roll back; a second ends dwhc at once.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
@@ -22,7 +23,19 @@ static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
     requested
 });
 
+thread_local! {
+    static IS_DEFERRED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// For work that cleans up, and so must not be given up.
+pub fn deferred<T>(work: impl FnOnce() -> T) -> T {
+    let before = IS_DEFERRED.replace(true);
+    let outcome = work();
+    IS_DEFERRED.set(before);
+    outcome
+}
+
 /// The signals are caught from the first call on.
 pub fn check() -> Result {
-    if REQUESTED.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+    if REQUESTED.load(Ordering::Relaxed) && !IS_DEFERRED.get() { Err(Error::Interrupted) } else { Ok(()) }
 }

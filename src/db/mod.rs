@@ -5,8 +5,12 @@
 mod address;
 mod duckdb;
 mod interrupt;
+mod postgres;
+mod runtime;
 mod session;
+mod sqlserver;
 mod statements;
+mod url;
 mod value;
 
 use std::{fmt, io};
@@ -80,6 +84,10 @@ impl Destination {
     fn column_list(&self) -> String {
         self.columns.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ")
     }
+}
+
+fn is_binary(ty: &Type) -> bool {
+    matches!(ty, Type::Binary { .. } | Type::LegacyBinary | Type::RowVersion)
 }
 
 /// One session of one engine. Any failure rolls back the open transaction.

@@ -21,6 +21,21 @@ pub fn split(script: &str) -> Vec<&str> {
     statements
 }
 
+/// The batches of SQL Server, which lines of `GO` separate.
+pub fn batches(script: &str) -> Vec<&str> {
+    let (mut batches, mut start, mut position) = (Vec::new(), 0, 0);
+    for line in script.split_inclusive('\n') {
+        if line.trim().eq_ignore_ascii_case("go") {
+            batches.push(script[start..position].trim());
+            start = position + line.len();
+        }
+        position += line.len();
+    }
+    batches.push(script[start..].trim());
+    batches.retain(|batch| !batch.is_empty());
+    batches
+}
+
 /// In bytes, and at least one character of a text that is not empty. What is never closed reaches to the end.
 fn token_length(text: &str) -> usize {
     let through = |from: usize, end: &str| text[from..].find(end).map_or(text.len(), |at| from + at + end.len());

@@ -82,7 +82,7 @@ fn line(mark: char, cells: impl Iterator<Item = String>, remark: String) -> Vec<
 fn aligned(lines: &[Vec<String>]) -> String {
     const MAX_PADDED: usize = 80;
     let width = |at| lines.iter().filter_map(|line| line.get(at)).map(|cell: &String| cell.chars().count()).max();
-    let padded = |(at, cell)| format!("{cell:0$}  ", width(at).unwrap_or(0).min(MAX_PADDED));
+    let padded = |(at, cell): (usize, &String)| format!("{cell:0$}  ", width(at).unwrap_or(0).min(MAX_PADDED));
     let text = |line: &Vec<String>| line.iter().enumerate().map(padded).collect::<String>().trim_end().to_owned();
     lines.iter().map(text).collect::<Vec<_>>().join("\n")
 }

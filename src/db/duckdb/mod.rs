@@ -11,8 +11,7 @@ use std::time::{Duration, Instant};
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::{Connection, Destination, Error, Kind, Result, Row, Rows, interrupt, statements};
-use crate::model::Type;
+use super::{Connection, Destination, Error, Kind, Result, Row, Rows, interrupt, is_binary, statements};
 use crate::spec::Engine;
 use shell::Shell;
 
@@ -140,9 +139,8 @@ impl Connection for DuckDb {
     fn replace_rows(&mut self, into: &Destination, rows: &mut dyn Iterator<Item = Result<Row>>) -> Result {
         let path = self.shell.file("rows.csv");
         let longest = spool(&path, rows)?;
-        let value = |(position, (_, ty)): (usize, &(String, Type))| match ty {
-            Type::Binary { .. } | Type::LegacyBinary | Type::RowVersion => format!("unhex(c{position})"),
-            _ => format!("c{position}"),
+        let value = |(position, (_, ty)): (usize, &(_, _))| {
+            if is_binary(ty) { format!("unhex(c{position})") } else { format!("c{position}") }
         };
         let values: Vec<_> = (1..).zip(&into.columns).map(value).collect();
         let fields: Vec<_> = (0..=values.len()).map(|position| format!("c{position}: 'varchar'")).collect();

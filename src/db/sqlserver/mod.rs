@@ -1,0 +1,178 @@
+//! SQL Server and Azure SQL.
+
+mod server;
+mod text;
+
+use futures_util::TryStreamExt;
+use tiberius::error::Error as DriverError;
+use tiberius::{ColumnData, Config, QueryItem, QueryStream, SqlBrowser, ToSql, TokenRow};
+use tokio::net::TcpStream;
+use tokio_util::compat::{Compat, TokioAsyncWriteCompatExt};
+
+pub use server::Server;
+
+use super::runtime::Runtime;
+use super::{Connection, Destination, Error, Result, Row, Rows, is_binary, statements};
+use crate::emit;
+use crate::model::Type;
+use crate::spec::Engine;
+
+type Client = tiberius::Client<Compat<TcpStream>>;
+
+/// Where rows arrive as text, so that the server converts them and the table is locked only briefly.
+const STAGE: &str = "#dwhc_rows";
+/// One bulk request holds this much text.
+const CHUNK_BYTES: usize = 4 << 20;
+
+pub struct SqlServer {
+    client: Client,
+    runtime: Runtime,
+}
+
+impl SqlServer {
+    fn connect(mut config: Config) -> Result<Self> {
+        let open = async |config: Config| {
+            let socket = TcpStream::connect_named(&config).await?;
+            socket.set_nodelay(true)?;
+            Client::connect(config, socket.compat_write()).await
+        };
+        let runtime = Runtime::new()?;
+        let client = runtime.connect(async {
+            let client = match open(config.clone()).await {
+                // Azure's gateway sends its clients on to the database's own node.
+                Err(DriverError::Routing { host, port }) => {
+                    config.host(host);
+                    config.port(port);
+                    open(config).await
+                }
+                first => first,
+            };
+            client.map_err(|error| match error.to_string() {
+                said if said.contains("certificate") => Error::Unreachable(format!(
+                    "{said}\nTo trust a private authority, set TrustServerCertificateCA to its PEM file. \
+                     TrustServerCertificate=true checks nothing."
+                )),
+                _ => failed("")(error),
+            })
+        })?;
+        Ok(Self { client, runtime })
+    }
+
+    fn wait<T>(&mut self, work: impl AsyncFnOnce(&mut Client) -> Result<T>) -> Result<T> {
+        let Self { client, runtime } = self;
+        let outcome = runtime.wait(work(client));
+        if matches!(outcome, Err(Error::Interrupted)) {
+            runtime.attempt(client.cancel_query());
+        }
+        outcome.inspect_err(|_| runtime.attempt(send(client, "IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION;")))
+    }
+
+    /// The rows are read between requests, since a request cannot be given up half way.
+    fn stage(&mut self, rows: &mut dyn Iterator<Item = Result<Row>>) -> Result {
+        loop {
+            let (mut chunk, mut bytes) = (Vec::new(), 0);
+            while bytes < CHUNK_BYTES
+                && let Some(row) = rows.next().transpose()?
+            {
+                bytes += row.iter().map(|value| size_of_val(value) + value.as_ref().map_or(0, String::len)).sum::<usize>();
+                chunk.push(row);
+            }
+            if chunk.is_empty() {
+                return Ok(());
+            }
+            self.wait(async |client| {
+                let mut request = client.bulk_insert(STAGE).await.map_err(failed(""))?;
+                for row in chunk {
+                    let mut values = TokenRow::with_capacity(row.len());
+                    row.into_iter().for_each(|value| values.push(ColumnData::String(value.map(Into::into))));
+                    request.send(values).await.map_err(failed(""))?;
+                }
+                request.finalize().await.map(drop).map_err(failed(""))
+            })?;
+        }
+    }
+}
+
+impl Connection for SqlServer {
+    fn engine(&self) -> Engine {
+        Engine::SqlServer
+    }
+
+    fn query(&mut self, script: &str) -> Result<Rows> {
+        let mut last = Rows::default();
+        for batch in statements::batches(script) {
+            last = self.wait(async |client| send(client, batch).await)?;
+        }
+        Ok(last)
+    }
+
+    fn call(&mut self, routine: &str, arguments: &[(&str, &str)]) -> Result {
+        let named: Vec<_> = (1..).zip(arguments).map(|(number, (name, _))| format!("@{name} = @P{number}")).collect();
+        let call = format!("EXEC {routine} {};", named.join(", "));
+        let values: Vec<_> = arguments.iter().map(|(_, value)| value as &dyn ToSql).collect();
+        self.wait(async |client| client.execute(&call, &values).await.map(drop).map_err(failed(&call)))
+    }
+
+    fn replace_rows(&mut self, into: &Destination, rows: &mut dyn Iterator<Item = Result<Row>>) -> Result {
+        let fields = (0..into.columns.len()).map(|index| format!("c{index} nvarchar(max) COLLATE database_default NULL"));
+        let fields = fields.collect::<Vec<_>>().join(", ");
+        self.execute(&format!("DROP TABLE IF EXISTS {STAGE};\nGO\nCREATE TABLE {STAGE} ({fields});"))?;
+        self.stage(rows)?;
+        self.execute(&from_stage(into))
+    }
+}
+
+fn from_stage(into: &Destination) -> String {
+    let (mut checks, mut values) = (String::new(), Vec::new());
+    for (index, (name, ty)) in into.columns.iter().enumerate() {
+        let field = format!("c{index}");
+        // The server would store a question mark instead.
+        if matches!(ty, Type::Text { unicode: false, .. } | Type::LegacyText { unicode: false }) {
+            let message = format!("{name} gets a character that the database's code page lacks. Make it nvarchar.");
+            checks += &format!(
+                "IF EXISTS (SELECT 1 FROM {STAGE} WHERE CAST(CAST({field} AS varchar(max)) AS nvarchar(max)) <> {field} \
+                 COLLATE Latin1_General_BIN2) THROW 50000, {}, 1;\n",
+                emit::literal(Engine::SqlServer, &message.replace('%', "%%")),
+            );
+        }
+        values.push(match ty {
+            _ if is_binary(ty) => format!("CONVERT(varbinary(max), {field}, 2)"),
+            // These two would read 2025-01-02 by the login's language.
+            Type::DateTime | Type::SmallDateTime => format!("CAST({field} AS datetime2)"),
+            _ => field,
+        });
+    }
+    format!(
+        "SET XACT_ABORT, ANSI_WARNINGS ON;\n{checks}BEGIN TRANSACTION;\nDELETE FROM {table} WITH (TABLOCKX);\n\
+         INSERT INTO {table} ({}) SELECT {} FROM {STAGE};\nCOMMIT TRANSACTION;\nDROP TABLE {STAGE};",
+        into.column_list(),
+        values.join(", "),
+        table = into.table,
+    )
+}
+
+/// Gives the batch's last result.
+async fn send(client: &mut Client, batch: &str) -> Result<Rows> {
+    let mut stream: QueryStream = client.simple_query(batch).await.map_err(failed(batch))?;
+    let mut last = Rows::default();
+    while let Some(item) = stream.try_next().await.map_err(failed(batch))? {
+        match item {
+            QueryItem::Metadata(result) => {
+                let columns = result.columns().iter().map(|one| (one.name().into(), text::kind(one.column_type())));
+                last = Rows { columns: columns.collect(), rows: Vec::new() };
+            }
+            QueryItem::Row(row) => {
+                let values = row.into_iter().zip(&last.columns).map(|(value, (_, kind))| text::canonical(value, *kind));
+                last.rows.push(values.collect());
+            }
+        }
+    }
+    Ok(last)
+}
+
+fn failed(statement: &str) -> impl Fn(DriverError) -> Error {
+    move |error| match error {
+        DriverError::Server(said) => Error::Refused { message: said.message().into(), statement: statement.into() },
+        other => Error::Unreachable(other.to_string()),
+    }
+}

@@ -1,0 +1,57 @@
+//! A server's URL. No error quotes any of it, since any part of a mistyped one may be the password.
+
+use percent_encoding::percent_decode_str;
+
+use super::{Error, Result};
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Url {
+    pub user: Option<String>,
+    pub password: Option<String>,
+    pub host: Option<String>,
+    pub port: Option<u16>,
+    pub database: Option<String>,
+    /// Their keys are in lower case.
+    pub options: Vec<(String, String)>,
+}
+
+impl Url {
+    /// What follows `://`. A password may hold `@`, `/`, `:` and `#` unescaped, as pasted ones do.
+    pub fn parse(text: &str) -> Result<Self> {
+        let is_key = |key: &str| !key.is_empty() && key.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
+        let starts_options = |at: &usize| text[at + 1..].split_once('=').is_some_and(|(key, _)| is_key(key));
+        let options_at = text.match_indices('?').map(|(at, _)| at).find(starts_options).unwrap_or(text.len());
+        let (place, options) = text.split_at(options_at);
+        let (login, place) = place.rsplit_once('@').unwrap_or(("", place));
+        let (user, password) = login.split_once(':').unwrap_or((login, ""));
+        let (server, database) = place.split_once('/').unwrap_or((place, ""));
+        let (host, port) = match server.rsplit_once(':').filter(|_| !server.ends_with(']')) {
+            Some((host, port)) => (host, Some(port.parse().map_err(|_| invalid("its port is not a number"))?)),
+            None => (server, None),
+        };
+        let option = |pair: &str| {
+            let (key, value) = pair.split_once('=').ok_or_else(|| invalid("an option has no value"))?;
+            Ok((key.to_lowercase(), decoded(value)?.unwrap_or_default()))
+        };
+        let options = options.trim_start_matches('?').split('&').filter(|pair| !pair.is_empty());
+        Ok(Self {
+            user: decoded(user)?,
+            password: decoded(password)?,
+            host: decoded(host.trim_matches(['[', ']']))?,
+            port,
+            database: decoded(database)?,
+            options: options.map(option).collect::<Result<_>>()?,
+        })
+    }
+}
+
+fn decoded(text: &str) -> Result<Option<String>> {
+    let text = percent_decode_str(text).decode_utf8().map_err(|_| invalid("it is not UTF-8 once decoded"))?;
+    Ok((!text.is_empty()).then(|| text.into()))
+}
+
+pub fn invalid(cause: &str) -> Error {
+    Error::Unreachable(format!(
+        "the database's URL cannot be read: {cause}. In a password, write `%` as %25, `?` as %3F and `&` as %26."
+    ))
+}
