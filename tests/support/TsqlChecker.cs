@@ -76,11 +76,18 @@ class Declarations
     readonly List<string> batches = new List<string>();
     readonly HashSet<string> declared = new HashSet<string>();
     readonly Dictionary<string, List<string>> columnsOf = new Dictionary<string, List<string>>();
+    // Made outside any procedure, so that every batch and procedure of the session sees them.
+    readonly HashSet<string> sessionTables = new HashSet<string>();
     readonly List<string> problems;
 
     public Declarations(TSqlScript script, List<string> problems)
     {
         this.problems = problems;
+        foreach (var table in script.Batches.SelectMany(batch => batch.Statements).OfType<CreateTableStatement>())
+        {
+            string name = table.SchemaObjectName.BaseIdentifier.Value;
+            if (name.StartsWith("#") && sessionTables.Add(name)) columnsOf[Quote("session " + name)] = Names(table);
+        }
         Add(script);
     }
 
@@ -120,12 +127,12 @@ class Declarations
         var parts = new Parts();
         batch.Accept(parts);
 
-        // DacFx checks no columns of temporary tables, so each becomes a permanent one that only its batch knows.
+        // DacFx checks no columns of temporary tables, so each becomes a permanent one, named after its scope.
         string prefix = $"batch {batches.Count} ";
         var tables = parts.All<SchemaObjectName>().Where(name => name.Count == 1).Select(name => name.BaseIdentifier);
         var temporary = tables.Select(name => name.Value).Where(name => name.StartsWith("#")).ToList();
         foreach (var name in parts.All<Identifier>().Where(name => temporary.Contains(name.Value)))
-            tokens[name.FirstTokenIndex] = Quote(name.Value = prefix + name.Value);
+            tokens[name.FirstTokenIndex] = Quote(name.Value = (sessionTables.Contains(name.Value) ? "session " : prefix) + name.Value);
 
         foreach (var statement in parts.All<TSqlStatement>())
         {
@@ -135,8 +142,7 @@ class Declarations
             var select = statement as SelectStatement;
             if (table != null)
             {
-                var columns = table.Definition.ColumnDefinitions.Select(column => column.ColumnIdentifier.Value);
-                columnsOf[Quote(table.SchemaObjectName)] = columns.ToList();
+                columnsOf[Quote(table.SchemaObjectName)] = Names(table);
                 Declare(Quote(table.SchemaObjectName), Cut(tokens, table));
             }
             else if (index != null && indexes) Declare(Quote(index.OnName) + index.Name.Value, Cut(tokens, index));
@@ -154,10 +160,7 @@ class Declarations
     // The model checks no types, so the columns' names are enough.
     void HoistSelectInto(string[] tokens, SelectStatement select)
     {
-        var query = select.QueryExpression;
-        while (query is BinaryQueryExpression) query = ((BinaryQueryExpression)query).FirstQueryExpression;
-        var specification = (QuerySpecification)query;
-        var columns = specification.SelectElements.SelectMany(element => Names(element, specification)).ToList();
+        var columns = Names(select.QueryExpression);
         string table = Quote(select.Into);
         columnsOf[table] = columns;
         Declare(table, $"CREATE TABLE {table} ({string.Join(", ", columns.Select(name => Quote(name) + " int"))})");
@@ -167,6 +170,16 @@ class Declarations
         for (int i = into; i <= select.Into.LastTokenIndex; i++) tokens[i] = "";
     }
 
+    static List<string> Names(CreateTableStatement table) =>
+        table.Definition.ColumnDefinitions.Select(column => column.ColumnIdentifier.Value).ToList();
+
+    List<string> Names(QueryExpression query)
+    {
+        while (query is BinaryQueryExpression) query = ((BinaryQueryExpression)query).FirstQueryExpression;
+        var specification = (QuerySpecification)query;
+        return specification.SelectElements.SelectMany(element => Names(element, specification)).ToList();
+    }
+
     IEnumerable<string> Names(SelectElement element, QuerySpecification query)
     {
         var scalar = element as SelectScalarExpression;
@@ -174,9 +187,17 @@ class Declarations
         string name = scalar?.ColumnName?.Value ?? column?.MultiPartIdentifier.Identifiers.Last().Value;
         if (name != null) return new[] { name };
 
-        var source = query.FromClause?.TableReferences[0] as NamedTableReference;
-        if (element is SelectStarExpression && source != null && columnsOf.ContainsKey(Quote(source.SchemaObject)))
-            return columnsOf[Quote(source.SchemaObject)];
+        // A star is followed only into the first table, and only where it cannot mean another.
+        var star = element as SelectStarExpression;
+        var first = query.FromClause?.TableReferences[0];
+        while (first is JoinTableReference && star?.Qualifier != null) first = ((JoinTableReference)first).FirstTableReference;
+        string alias = (first as TableReferenceWithAlias)?.Alias?.Value;
+        if (star != null && (star.Qualifier == null || star.Qualifier.Identifiers.Last().Value == alias))
+        {
+            if (first is QueryDerivedTable) return Names(((QueryDerivedTable)first).QueryExpression);
+            var source = (first as NamedTableReference)?.SchemaObject;
+            if (source != null && columnsOf.ContainsKey(Quote(source))) return columnsOf[Quote(source)];
+        }
         problems.Add($"line {element.StartLine}: SELECT INTO has a column whose name cannot be told");
         return new string[0];
     }
