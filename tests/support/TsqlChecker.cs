@@ -31,6 +31,7 @@ static class Program
             {
                 var declarations = new Declarations(script, problems);
                 if (problems.Count == 0) problems.AddRange(Validate(declarations.ToString()).Distinct());
+                if (problems.Count == 0) Declarations.SoundHelpers.UnionWith(declarations.Helpers);
             }
             output.WriteLine(problems.Count);
             foreach (var problem in problems) output.WriteLine(problem.Replace('\r', ' ').Replace('\n', ' '));
@@ -73,6 +74,10 @@ static class Program
 // creates, however deep, is declared on its own, and the rest of a batch that is no view or procedure becomes one.
 class Declarations
 {
+    // dwhc's own routines are the same in nearly every script and slow to validate, so each text is validated once.
+    public static readonly HashSet<string> SoundHelpers = new HashSet<string>();
+    public readonly List<string> Helpers = new List<string>();
+
     readonly List<string> batches = new List<string>();
     readonly HashSet<string> declared = new HashSet<string>();
     readonly Dictionary<string, List<string>> columnsOf = new Dictionary<string, List<string>>();
@@ -117,6 +122,17 @@ class Declarations
         if (module.GetType().Name.StartsWith("CreateOrAlter", StringComparison.Ordinal))
             for (int i = module.FirstTokenIndex; module.ScriptTokenStream[i].TokenType != TSqlTokenType.Alter; i++)
                 tokens[i + 1] = " ";
+        var procedure = module as ProcedureStatementBody;
+        if (procedure?.ProcedureReference.Name.BaseIdentifier.Value.StartsWith("DWHC_") == true)
+        {
+            Helpers.Add(Text(tokens, batch));
+            if (SoundHelpers.Contains(Helpers.Last()))
+            {
+                Cut(tokens, procedure.StatementList.Statements[0]);
+                batches.Add(Text(tokens, batch));
+                return;
+            }
+        }
         Hoist(tokens, batch, indexes: false);
         batches.Add(Text(tokens, batch));
     }
