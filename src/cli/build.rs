@@ -67,7 +67,7 @@ pub fn run(options: &Options) -> Outcome {
     Ok(())
 }
 
-fn package(warehouse: &Warehouse, typed: &str) -> Outcome<Name> {
+pub fn package(warehouse: &Warehouse, typed: &str) -> Outcome<Name> {
     let (names, wanted) = (|| warehouse.packages.iter().map(|package| &package.name), Name::new(typed));
     names().find(|name| **name == wanted).cloned().ok_or_else(|| unknown("package", typed, names()))
 }

@@ -80,9 +80,7 @@ fn report(workspace: &Workspace, analysis: &Analysis, format: Format) -> Outcome
     match format {
         Format::Human => {
             let Some(first) = found.iter().find(|one| one.is_error()).or(found.first()) else { return Ok(0) };
-            let colour =
-                io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-            let (text, warnings) = (renderer.human(found, colour), found.len() - errors);
+            let (text, warnings) = (renderer.human(found, has_colour()), found.len() - errors);
             let (errors, warnings, code) = (count(errors, "error"), count(warnings, "warning"), first.code.name());
             note(&format!("{text}{errors}, {warnings}. For more about a code, run `dwhc explain {code}`."));
         }
@@ -92,6 +90,10 @@ fn report(workspace: &Workspace, analysis: &Analysis, format: Format) -> Outcome
         Format::Sarif => print(&renderer.sarif(found))?,
     }
     Ok(errors)
+}
+
+pub fn has_colour() -> bool {
+    io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
 /// What makes a path from the project's root one from the current folder.

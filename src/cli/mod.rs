@@ -3,20 +3,26 @@
 mod add;
 mod build;
 mod check;
+mod database;
+mod deploy;
 mod explain;
+mod grid;
 mod inspect;
+mod query;
+mod refusal;
+mod run;
 mod test;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::ExitCode;
+use std::process::{self, ExitCode};
 
 use clap::builder::PossibleValue;
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 
 use crate::diagnostic::closest;
-use crate::emit;
 use crate::spec::{Engine, schema};
+use crate::{db, emit};
 
 /// Room for the deepest SQL that is accepted.
 const STACK_BYTES: usize = 32 << 20;
@@ -41,6 +47,12 @@ enum Command {
     List(Location),
     /// Print one object's settings and its generated SQL
     Show(inspect::Options),
+    /// Create or update the warehouse in a database
+    Deploy(deploy::Options),
+    /// Load the CSV tables and run the packages
+    Run(run::Options),
+    /// Print the result of a query
+    Query(query::Options),
     /// Run the tests in the definitions, each in an empty database
     Test(test::Options),
     /// Explain a diagnostic's code, with a wrong and a right example
@@ -92,7 +104,9 @@ impl ValueEnum for Engine {
 enum Failure {
     /// The project has errors or a comparison failed, which has been reported.
     Reported,
-    /// Wrong usage, or a file that cannot be reached.
+    /// A load, a deployment or a query failed.
+    Failed(String),
+    /// Wrong usage, or a file or database that cannot be reached.
     Stopped(String),
 }
 
@@ -104,6 +118,15 @@ impl From<io::Error> for Failure {
     }
 }
 
+impl From<db::Error> for Failure {
+    fn from(error: db::Error) -> Self {
+        match error {
+            db::Error::Unreachable(message) => Failure::Stopped(message),
+            other => Failure::Failed(other.to_string()),
+        }
+    }
+}
+
 impl From<emit::Error> for Failure {
     fn from(error: emit::Error) -> Self {
         Failure::Stopped(format!("the scripts could not be generated, which is a fault of dwhc: {error:#}"))
@@ -112,20 +135,27 @@ impl From<emit::Error> for Failure {
 
 /// Runs the command that the process was started with.
 pub fn run() -> ExitCode {
-    let Arguments { command } = Arguments::parse();
+    let Arguments { command } = Arguments::try_parse().unwrap_or_else(|error| {
+        let (text, safe) = (error.to_string(), database::without_logins(&error.to_string()));
+        if safe != text {
+            note(safe.trim_end());
+            process::exit(error.exit_code());
+        }
+        error.exit()
+    });
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     let outcome = match rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build() {
         Ok(pool) => pool.install(|| command.run()),
         Err(error) => Err(Failure::Stopped(format!("no thread could be started: {error}"))),
     };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(Failure::Reported) => ExitCode::from(1),
-        Err(Failure::Stopped(message)) => {
-            note(&format!("error: {message}"));
-            ExitCode::from(2)
-        }
-    }
+    let (message, status) = match outcome {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Failure::Reported) => return ExitCode::from(1),
+        Err(Failure::Failed(message)) => (message, 1),
+        Err(Failure::Stopped(message)) => (message, 2),
+    };
+    note(&format!("error: {}", database::without_logins(&message)));
+    ExitCode::from(status)
 }
 
 impl Command {
@@ -135,6 +165,9 @@ impl Command {
             Command::Build(options) => build::run(&options),
             Command::List(location) => inspect::list(&location),
             Command::Show(options) => inspect::show(&options),
+            Command::Deploy(options) => deploy::run(&options),
+            Command::Run(options) => run::run(&options),
+            Command::Query(options) => query::run(&options),
             Command::Test(options) => test::run(&options),
             Command::Explain(options) => explain::run(&options),
             Command::Add(operation) => add::run(operation),

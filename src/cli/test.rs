@@ -33,8 +33,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Outcome {
-    let stopped = |error: db::Error| Failure::Stopped(error.to_string());
-    let address = options.server.as_deref().map_or(Ok(Address::Memory), Address::parse).map_err(stopped)?;
+    let address = options.server.as_deref().map_or(Ok(Address::Memory), Address::parse)?;
     let Checked { workspace, warehouse, sources, .. } = checked(&options.location, &[address.engine()])?;
     let (tests, root) = (chosen(&warehouse.tests, &options.filter)?, way_to(&workspace));
     let judge = |&test| {
@@ -46,7 +45,7 @@ pub fn run(options: &Options) -> Outcome {
     let at_once = if address.engine() == Engine::DuckDb { rayon::current_num_threads() } else { 1 };
     let mut verdicts = Vec::new();
     for tests in tests.chunks(at_once) {
-        for verdict in tests.par_iter().map(judge).collect::<db::Result<Vec<_>>>().map_err(stopped)? {
+        for verdict in tests.par_iter().map(judge).collect::<db::Result<Vec<_>>>()? {
             print(&describe(&verdict, &sources, &root))?;
             verdicts.push(verdict);
         }

@@ -16,7 +16,7 @@ mod value;
 use std::{fmt, io};
 
 pub use address::Address;
-pub use session::{Logged, Session};
+pub use session::{Drift, Logged, Session};
 pub use value::{Kind, LoadTime};
 
 use crate::emit;
@@ -99,6 +99,11 @@ pub trait Connection {
 
     fn execute(&mut self, script: &str) -> Result {
         self.query(script).map(drop)
+    }
+
+    /// The text that this engine reads as that value of that type, when it is given to [`call`](Self::call).
+    fn argument(&self, canonical: &str, _: &Type) -> String {
+        canonical.into()
     }
 
     /// Runs what [`emit::routine`] gives, with arguments by name.

@@ -1,10 +1,12 @@
 //! A warehouse on a connection: deploying it, filling its tables and running its operations.
 
+use std::collections::HashMap;
+
 use super::{Connection, Destination, Error, LoadTime, Result, Row, Rows, interrupt};
 use crate::emit;
-use crate::model::derived::LOAD_LOG;
-use crate::model::{Column, Name, Naming, Object, ObjectName, Warehouse};
-use crate::spec::Engine;
+use crate::model::derived::{LOAD_LOG, OBJECTS};
+use crate::model::{Column, Kind, Name, Naming, Object, ObjectName, PersistingType, Variable, Warehouse};
+use crate::spec::{Engine, Replacement};
 
 pub struct Session<'a> {
     /// Analysed for the connection's engine.
@@ -15,8 +17,17 @@ pub struct Session<'a> {
 /// What the log says of one run of one operation.
 pub struct Logged {
     pub outcome: String,
-    /// The rows inserted, updated, closed and deleted.
-    pub counts: Vec<String>,
+    /// The rows inserted, updated, closed and deleted. A manual routine need not tell.
+    pub counts: Row,
+}
+
+/// How what is deployed differs from the definitions.
+pub enum Drift {
+    /// The records of deployments cannot be read, for this reason.
+    Unrecorded(String),
+    OtherProject(String),
+    /// The names of those that are new, changed or removed.
+    Objects(Vec<String>),
 }
 
 impl<'a> Session<'a> {
@@ -47,6 +58,38 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
+    /// By the records that deployments keep, so a change made by hand goes unseen.
+    pub fn drift(&mut self) -> Result<Option<Drift>> {
+        let query = format!(
+            "SELECT id, kind, project, CASE WHEN deployed_at IS NOT NULL THEN fingerprint END FROM {} ORDER BY id",
+            self.own_table(OBJECTS)
+        );
+        let records = match self.query(&query) {
+            Err(Error::Refused { message, .. }) => return Ok(Some(Drift::Unrecorded(message))),
+            records => records?.rows,
+        };
+        let planned = emit::deployed(self.warehouse, self.connection.engine())?;
+        let mut missing: HashMap<_, _> = planned.iter().map(|one| (&one.id, &one.fingerprint)).collect();
+        let mut differing = Vec::new();
+        for record in &records {
+            let [Some(id), Some(kind), Some(project), fingerprint] = &record[..] else { continue };
+            if *project != self.warehouse.name {
+                return Ok(Some(Drift::OtherProject(project.clone())));
+            }
+            let differs = match missing.remove(id) {
+                Some(planned) => Some(planned) != fingerprint.as_ref(),
+                // A removed table stays for good.
+                None => kind == "view" || kind == "procedure",
+            };
+            differing.extend(differs.then(|| id.clone()));
+        }
+        differing.extend(missing.into_keys().cloned());
+        // Procedures change with the objects, which say more.
+        let own = format!("{}.", self.warehouse.procedure_schema.lowercase());
+        differing.sort_by_key(|id| (id.starts_with(&own), id.clone()));
+        Ok((!differing.is_empty()).then_some(Drift::Objects(differing)))
+    }
+
     /// By the database's clock, which runs that a scheduler starts go by too.
     pub fn now(&mut self) -> Result<LoadTime> {
         let clock = match self.connection.engine() {
@@ -57,10 +100,35 @@ impl<'a> Session<'a> {
         text.parse().map_err(|_| Error::Unreachable(format!("the database's clock says `{text}`")))
     }
 
-    /// Runs the operation that fills `target`. The variables are names, and values in canonical text.
-    pub fn run(&mut self, target: &Object, load_time: LoadTime, variables: &[(&str, &str)]) -> Result {
+    /// Runs the operation that fills `target`. The variables' values are in canonical text.
+    pub fn run(&mut self, target: &Object, load_time: LoadTime, variables: &[(&Variable, String)]) -> Result {
         let routine = emit::routine(self.warehouse, target, self.connection.engine())?;
-        self.connection.call(&routine, &[&[("load_time", &*load_time.to_string())], variables].concat())
+        let values = variables.iter().map(|(variable, value)| self.connection.argument(value, &variable.ty));
+        let values: Vec<_> = [load_time.to_string()].into_iter().chain(values).collect();
+        let names = ["load_time"].into_iter().chain(variables.iter().map(|(variable, _)| variable.name.as_str()));
+        self.connection.call(&routine, &names.zip(values.iter().map(String::as_str)).collect::<Vec<_>>())
+    }
+
+    /// Like [`run`](Self::run), but a persisting that would keep some of its rows replaces them all.
+    ///
+    /// It runs as a full load, since emptying the table first would lose the rows if the load then failed.
+    pub fn refill(&mut self, target: &Object, load_time: LoadTime, variables: &[(&Variable, String)]) -> Result {
+        let mut full = target.clone();
+        let Kind::Persisting(persisting) = &mut full.kind else { return self.run(target, load_time, variables) };
+        if !matches!(persisting.how, PersistingType::Historical(_) | PersistingType::Incremental { .. }) {
+            return self.run(target, load_time, variables);
+        }
+        persisting.how = PersistingType::Full(Replacement::Truncate);
+        let name = format!("DWHC_REFILL_{}_{}", target.name.schema, target.name.name);
+        persisting.operation.extras.procedure_name = Some(Name::new(&name));
+        let engine = self.connection.engine();
+        let Some(remove) = emit::drop_routine(self.warehouse, &full, engine)? else {
+            return self.run(&full, load_time, variables);
+        };
+        self.execute(&remove)?;
+        let outcome = self.execute(&emit::load(self.warehouse, &full, engine)?);
+        let outcome = outcome.and_then(|()| self.run(&full, load_time, variables));
+        outcome.and(interrupt::deferred(|| self.execute(&remove)))
     }
 
     /// The latest entry for that operation and load time.
@@ -73,8 +141,8 @@ impl<'a> Session<'a> {
             literal(target.name.to_string()),
             literal(load_time.to_string()),
         );
-        let mut values = self.query(&query)?.rows.into_iter().take(1).flatten().flatten();
-        Ok(values.next().map(|outcome| Logged { outcome, counts: values.collect() }))
+        let mut values = self.query(&query)?.rows.into_iter().take(1).flatten();
+        Ok(values.next().flatten().map(|outcome| Logged { outcome, counts: values.collect() }))
     }
 
     /// Bulk-loads rows in place of a table's, and counts them. After any error the table has its old rows.

@@ -88,6 +88,12 @@ pub fn routine(warehouse: &Warehouse, object: &Object, engine: Engine) -> Result
     Scripts::new(warehouse, engine)?.routine(object)
 }
 
+/// The statement that drops an operation's procedure, where there are procedures.
+pub fn drop_routine(warehouse: &Warehouse, object: &Object, engine: Engine) -> Result<Option<String>, Error> {
+    let name = writer::dialect_of(engine).has_procedures().then(|| routine(warehouse, object, engine));
+    Ok(name.transpose()?.map(|name| format!("DROP PROCEDURE IF EXISTS {name};")))
+}
+
 /// Text as a constant.
 pub fn literal(engine: Engine, text: &str) -> String {
     writer::dialect_of(engine).literal(text)

@@ -12,6 +12,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::{Connection, Destination, Error, Kind, Result, Row, Rows, interrupt, is_binary, statements};
+use crate::model::Type;
 use crate::spec::Engine;
 use shell::Shell;
 
@@ -124,6 +125,15 @@ impl Connection for DuckDb {
 
     fn execute(&mut self, script: &str) -> Result {
         statements::split(script).iter().try_for_each(|statement| self.send(statement).map(drop))
+    }
+
+    fn argument(&self, canonical: &str, ty: &Type) -> String {
+        match is_binary(ty) {
+            true => {
+                canonical.as_bytes().chunks(2).map(|pair| format!(r"\x{}", String::from_utf8_lossy(pair))).collect()
+            }
+            false => canonical.into(),
+        }
     }
 
     fn call(&mut self, routine: &str, arguments: &[(&str, &str)]) -> Result {

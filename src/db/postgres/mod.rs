@@ -130,7 +130,11 @@ impl Connection for Postgres {
 struct Untyped<'a>(&'a str);
 
 impl ToSql for Untyped<'_> {
-    fn to_sql(&self, ty: &Type, out: &mut BytesMut) -> std::result::Result<IsNull, Box<dyn std::error::Error + Sync + Send>> {
+    fn to_sql(
+        &self,
+        ty: &Type,
+        out: &mut BytesMut,
+    ) -> std::result::Result<IsNull, Box<dyn std::error::Error + Sync + Send>> {
         out.extend_from_slice(if *ty == Type::BYTEA { br"\x" } else { b"" });
         out.extend_from_slice(self.0.as_bytes());
         Ok(IsNull::No)

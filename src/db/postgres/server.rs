@@ -32,7 +32,8 @@ impl Server {
         let own = [("application_name", Some("dwhc".into())), ("host", Some(host)), ("port", Some(port))];
         let own = own.into_iter().chain([("dbname", database), ("user", user), ("password", password)]);
         let pairs = own.filter_map(|(key, value)| Some((key.into(), value?))).chain(url.options);
-        let pair = |(key, value): (String, String)| format!("{key}='{}' ", value.replace('\\', r"\\").replace('\'', r"\'"));
+        let pair =
+            |(key, value): (String, String)| format!("{key}='{}' ", value.replace('\\', r"\\").replace('\'', r"\'"));
         let config = pairs.map(pair).collect::<String>().parse::<Config>();
         let mut config = config.map_err(|_| invalid("an option is unknown, or has a value that does not fit it"))?;
         config.ssl_mode(mode);

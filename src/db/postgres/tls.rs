@@ -80,9 +80,10 @@ impl ServerCertVerifier for Verifier {
         let Some(trusted) = &self.trusted else { return Ok(ServerCertVerified::assertion()) };
         // The name is checked last, so this error means that the chain is sound.
         match (trusted.verify_server_cert(own, chain, name, ocsp, now), self.check) {
-            (Err(rustls::Error::InvalidCertificate(NotValidForName | NotValidForNameContext { .. })), Check::Issuer) => {
-                Ok(ServerCertVerified::assertion())
-            }
+            (
+                Err(rustls::Error::InvalidCertificate(NotValidForName | NotValidForNameContext { .. })),
+                Check::Issuer,
+            ) => Ok(ServerCertVerified::assertion()),
             (verdict, _) => verdict,
         }
     }

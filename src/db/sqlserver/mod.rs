@@ -74,7 +74,8 @@ impl SqlServer {
             while bytes < CHUNK_BYTES
                 && let Some(row) = rows.next().transpose()?
             {
-                bytes += row.iter().map(|value| size_of_val(value) + value.as_ref().map_or(0, String::len)).sum::<usize>();
+                bytes +=
+                    row.iter().map(|value| size_of_val(value) + value.as_ref().map_or(0, String::len)).sum::<usize>();
                 chunk.push(row);
             }
             if chunk.is_empty() {
@@ -106,6 +107,14 @@ impl Connection for SqlServer {
         Ok(last)
     }
 
+    fn argument(&self, canonical: &str, ty: &Type) -> String {
+        match ty {
+            // Without the T, these two would read 2025-01-02 by the login's language.
+            Type::DateTime | Type::SmallDateTime => canonical.replacen(' ', "T", 1),
+            _ => canonical.into(),
+        }
+    }
+
     fn call(&mut self, routine: &str, arguments: &[(&str, &str)]) -> Result {
         let named: Vec<_> = (1..).zip(arguments).map(|(number, (name, _))| format!("@{name} = @P{number}")).collect();
         let call = format!("EXEC {routine} {};", named.join(", "));
@@ -114,7 +123,8 @@ impl Connection for SqlServer {
     }
 
     fn replace_rows(&mut self, into: &Destination, rows: &mut dyn Iterator<Item = Result<Row>>) -> Result {
-        let fields = (0..into.columns.len()).map(|index| format!("c{index} nvarchar(max) COLLATE database_default NULL"));
+        let fields =
+            (0..into.columns.len()).map(|index| format!("c{index} nvarchar(max) COLLATE database_default NULL"));
         let fields = fields.collect::<Vec<_>>().join(", ");
         self.execute(&format!("DROP TABLE IF EXISTS {STAGE};\nGO\nCREATE TABLE {STAGE} ({fields});"))?;
         self.stage(rows)?;

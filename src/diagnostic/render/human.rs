@@ -12,7 +12,7 @@ use miette::{
 };
 
 use super::{Renderer, one_line};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Label};
 use crate::source::{Position, Span};
 
 /// How many bytes of a long line are shown before a span, of the span, and after it.
@@ -20,22 +20,34 @@ const SHOWN: usize = 100;
 
 impl Renderer<'_> {
     pub fn human(&self, diagnostics: &[Diagnostic], colour: bool) -> String {
-        let theme = if colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
-        let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false).with_links(false);
-        let mut text = String::new();
-        for diagnostic in diagnostics {
-            let labels =
-                diagnostic.labels.iter().map(|label| (label.span, Some(one_line(&label.message).into_owned())));
-            let mut lines: Vec<Line> = Vec::new();
-            for (span, label) in [(diagnostic.span, None)].into_iter().chain(labels) {
-                let offset = lines.last().map_or(0, |last| last.offset + last.text.len() + 1);
-                lines.push(self.line(span, label, offset));
-            }
-            // Writing to a string cannot fail.
-            _ = handler.render_report(&mut text, &Shown { diagnostic, lines });
-            text.push('\n');
+        let draw = |diagnostic: &Diagnostic| {
+            let shown = Shown {
+                heading: format!("{}[{}]", diagnostic.code.severity().name(), diagnostic.code.name()),
+                is_error: diagnostic.is_error(),
+                message: one_line(&diagnostic.message).into(),
+                help: one_line(&diagnostic.help).into(),
+                lines: self.lines(diagnostic.span, &diagnostic.labels),
+            };
+            shown.draw(colour) + "\n"
+        };
+        diagnostics.iter().map(draw).collect()
+    }
+
+    /// What a database said, in one line or several, at the definition that it is about.
+    pub fn refusal(&self, heading: &str, said: &str, span: Span, labels: &[Label], help: &str, colour: bool) -> String {
+        let message = said.lines().map(one_line).collect::<Vec<_>>().join("\n");
+        let (heading, help) = (format!("error: {}", one_line(heading)), one_line(help).into());
+        Shown { heading, is_error: true, message, help, lines: self.lines(span, labels) }.draw(colour)
+    }
+
+    fn lines(&self, span: Span, labels: &[Label]) -> Vec<Line> {
+        let labels = labels.iter().map(|label| (label.span, Some(one_line(&label.message).into_owned())));
+        let mut lines: Vec<Line> = Vec::new();
+        for (span, label) in [(span, None)].into_iter().chain(labels) {
+            let offset = lines.last().map_or(0, |last| last.offset + last.text.len() + 1);
+            lines.push(self.line(span, label, offset));
         }
-        text
+        lines
     }
 
     /// The first line of a span.
@@ -83,12 +95,26 @@ struct Line {
 }
 
 #[derive(Debug)]
-struct Shown<'a> {
-    diagnostic: &'a Diagnostic,
+struct Shown {
+    heading: String,
+    is_error: bool,
+    message: String,
+    help: String,
     lines: Vec<Line>,
 }
 
-impl SourceCode for Shown<'_> {
+impl Shown {
+    fn draw(&self, colour: bool) -> String {
+        let theme = if colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
+        let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false).with_links(false);
+        let mut text = String::new();
+        // Writing to a string cannot fail.
+        _ = handler.render_report(&mut text, self);
+        text
+    }
+}
+
+impl SourceCode for Shown {
     fn read_span<'a>(
         &'a self,
         span: &SourceSpan,
@@ -104,26 +130,25 @@ impl SourceCode for Shown<'_> {
     }
 }
 
-impl fmt::Display for Shown<'_> {
+impl fmt::Display for Shown {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&one_line(&self.diagnostic.message))
+        f.write_str(&self.message)
     }
 }
 
-impl std::error::Error for Shown<'_> {}
+impl std::error::Error for Shown {}
 
-impl miette::Diagnostic for Shown<'_> {
+impl miette::Diagnostic for Shown {
     fn code(&self) -> Option<Box<dyn fmt::Display + '_>> {
-        let code = self.diagnostic.code;
-        Some(Box::new(format!("{}[{}]", code.severity().name(), code.name())))
+        Some(Box::new(&self.heading))
     }
 
     fn severity(&self) -> Option<miette::Severity> {
-        Some(if self.diagnostic.is_error() { miette::Severity::Error } else { miette::Severity::Warning })
+        Some(if self.is_error { miette::Severity::Error } else { miette::Severity::Warning })
     }
 
     fn help(&self) -> Option<Box<dyn fmt::Display + '_>> {
-        Some(Box::new(one_line(&self.diagnostic.help)))
+        Some(Box::new(&self.help))
     }
 
     fn source_code(&self) -> Option<&dyn SourceCode> {

@@ -1,0 +1,42 @@
+//! The option that names a database.
+
+use std::env;
+
+use super::check::way_to;
+use super::{Location, Outcome};
+use crate::db::Address;
+use crate::workspace::Workspace;
+
+const DEFAULT: &str = "warehouse.duckdb";
+
+#[derive(clap::Args)]
+pub struct Database {
+    /// A .duckdb file, a postgres:// or sqlserver:// URL, or an ADO.NET string [default: DIR/warehouse.duckdb]
+    #[arg(long, value_name = "DB", env = "DWHC_DATABASE", hide_env_values = true)]
+    database: Option<String>,
+}
+
+impl Database {
+    /// Only the default needs a project.
+    pub fn address(&self, location: &Location) -> Outcome<Address> {
+        Ok(match &self.database {
+            Some(text) => Address::parse(text)?,
+            None => Address::File((way_to(&Workspace::find(location.dir.as_deref())?) + DEFAULT).into()),
+        })
+    }
+}
+
+/// A message quotes the argument that is in the wrong place, and that may be a database's, password and all.
+pub fn without_logins(message: &str) -> String {
+    let has_login = |text: &&str| {
+        let lower = text.to_lowercase().replace(' ', "");
+        let has_user = lower.split_once("://").is_some_and(|(_, rest)| rest.contains('@'));
+        has_user || lower.contains("password=") || lower.contains("pwd=")
+    };
+    let arguments: Vec<_> = env::args_os().map(|argument| argument.to_string_lossy().into_owned()).collect();
+    let values = arguments.iter().map(|argument| match argument.split_once('=') {
+        Some((flag, value)) if flag.starts_with("--") => value,
+        _ => argument,
+    });
+    values.filter(has_login).fold(message.into(), |message, login| message.replace(login, "<a database's login>"))
+}

@@ -1,0 +1,73 @@
+//! Showing a database's error at the definition that caused it.
+
+use std::cmp::Reverse;
+
+use super::check::{Checked, has_colour, way_to};
+use super::{Failure, note};
+use crate::db::Error;
+use crate::diagnostic::Label;
+use crate::diagnostic::render::Renderer;
+use crate::emit;
+use crate::model::{Kind, Object};
+use crate::spec::Engine;
+
+pub fn of_deployment(project: &Checked, engine: Engine, error: Error) -> Failure {
+    let Error::Refused { message, statement } = &error else { return error.into() };
+    let (warehouse, naming) = (&project.warehouse, project.warehouse.naming(engine));
+    let is_its_own = |object: &&Object| {
+        statement.contains(&naming.quote_object(&object.name))
+            && emit::object(warehouse, object, engine).is_ok_and(|script| script.contains(own_part(statement)))
+    };
+    // What a script refuses of its own accord, it refuses for all objects in one statement, and names the table.
+    let mentioned = || first_mentioned(message, warehouse.objects.values(), |object| object.name.to_string());
+    match warehouse.objects.values().find(is_its_own).or_else(mentioned) {
+        Some(object) => show(project, engine, object, "could not be deployed", message, None),
+        None => Failure::Failed(format!("the deployment failed: {message}")),
+    }
+}
+
+/// Of an operation, or of a table's bulk load.
+pub fn of_load(project: &Checked, engine: Engine, object: &Object, error: Error) -> Failure {
+    let Error::Refused { message, .. } = &error else { return error.into() };
+    let source = object.operation().and_then(|operation| project.warehouse.objects.get(&operation.source));
+    let label = source.map(|source| {
+        let is_view = matches!(source.kind, Kind::Transformation(_));
+        Label { span: source.span, message: if is_view { "it runs this SQL" } else { "it reads these rows" }.into() }
+    });
+    show(project, engine, object, "was not loaded, and keeps its rows", message, label)
+}
+
+fn show(project: &Checked, engine: Engine, object: &Object, what: &str, said: &str, label: Option<Label>) -> Failure {
+    let beside_the_name = said.replace(&object.name.to_string(), "");
+    let column = first_mentioned(&beside_the_name, object.columns.iter(), |column| column.name.to_string());
+    let column = column.filter(|column| column.span != object.span);
+    let column = column.map(|column| Label { span: column.span, message: "the message names this column".into() });
+    let labels: Vec<_> = column.or(label).into_iter().collect();
+    let renderer = Renderer { sources: &project.sources, root: &way_to(&project.workspace) };
+    let heading = format!("`{}` {what}", object.name);
+    let help = format!("`dwhc show \"{}\" --target {}` prints its SQL", object.name, engine.key());
+    note(renderer.refusal(&heading, said, object.span, &labels, &help, has_colour()).trim_end());
+    Failure::Reported
+}
+
+/// The first statement of a part of the script comes with that part's heading.
+fn own_part(statement: &str) -> &str {
+    match statement.split_once("\n\n") {
+        Some((heading, rest)) if heading.lines().all(|line| line.starts_with("--")) => rest,
+        _ => statement,
+    }
+}
+
+/// By whole words, and whatever their case.
+fn first_mentioned<T>(text: &str, items: impl Iterator<Item = T>, name: impl Fn(&T) -> String) -> Option<T> {
+    let text = text.to_lowercase();
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let placed = |item: T| {
+        let name = name(&item).to_lowercase();
+        let stands_alone =
+            |at: &usize| !text[..*at].ends_with(is_word) && !text[at + name.len()..].starts_with(is_word);
+        let at = text.match_indices(&name).map(|(at, _)| at).find(stands_alone)?;
+        Some(((at, Reverse(name.len())), item))
+    };
+    items.filter_map(placed).min_by_key(|(place, _)| *place).map(|(_, item)| item)
+}
