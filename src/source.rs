@@ -104,15 +104,56 @@ pub struct Excerpt {
     pub span: Span,
     /// Where each run of verbatim bytes starts, in `text` and in the file; ascending.
     pub runs: Vec<(u32, u32)>,
+    /// The ranges of `text` that stand in no file, each with the call of a macro that gave it; ascending.
+    pub expansions: Vec<(Range<usize>, Excerpt)>,
 }
 
 impl Excerpt {
     /// The place in the file of a range of `text`.
     pub fn locate(&self, range: Range<usize>) -> Span {
-        let start = self.in_file(range.start);
         // From the last byte, because the one after it may belong to the next run.
-        let end = if range.is_empty() { start } else { self.in_file(range.end - 1) + 1 };
+        let last = range.end.saturating_sub(1).max(range.start);
+        if let Some((_, call)) = self.expansion_at(range.start).filter(|(expansion, _)| expansion.contains(&last)) {
+            return call.find_once(self.text.get(range).unwrap_or_default()).unwrap_or(call.span);
+        }
+        let call = |offset| self.expansion_at(offset).map(|(_, call)| call.span);
+        let start = call(range.start).map_or_else(|| self.in_file(range.start), |call| call.start);
+        let end = if range.is_empty() { start } else { call(last).map_or(self.in_file(last) + 1, |call| call.end) };
         Span { file: self.span.file, start, end: end.min(self.span.end).max(start) }
+    }
+
+    /// A part of one that has no expansions.
+    pub fn part(&self, range: Range<usize>) -> Excerpt {
+        let mut part = Excerpt { span: self.locate(range.clone()), ..Excerpt::default() };
+        part.append(self, range);
+        part
+    }
+
+    /// Adds a part of one that has no expansions.
+    pub fn append(&mut self, other: &Excerpt, range: Range<usize>) {
+        let (start, base) = (range.start as u32, self.text.len() as u32);
+        let later = &other.runs[other.runs.partition_point(|&(at, _)| at <= start)..];
+        let inside = later.iter().take_while(|&&(at, _)| (at as usize) < range.end);
+        self.runs.push((base, other.in_file(range.start)));
+        self.runs.extend(inside.map(|&(at, in_file)| (base + (at - start), in_file)));
+        self.text.push_str(&other.text[range]);
+    }
+
+    fn expansion_at(&self, offset: usize) -> Option<&(Range<usize>, Excerpt)> {
+        let next = self.expansions.get(self.expansions.partition_point(|(range, _)| range.end <= offset));
+        next.filter(|(range, _)| range.contains(&offset))
+    }
+
+    /// The place of a word that is just once among a call's arguments, which is then where the macro got it from.
+    fn find_once(&self, word: &str) -> Option<Span> {
+        let in_word = |c: char| c.is_alphanumeric() || c == '_';
+        let arguments = self.text.find('(').filter(|_| word.contains(in_word))?;
+        let mut found = self.text.match_indices(word).map(|(at, _)| at..at + word.len()).filter(|at| {
+            at.start > arguments
+                && !self.text[..at.start].ends_with(in_word)
+                && !self.text[at.end..].starts_with(in_word)
+        });
+        found.next().filter(|_| found.next().is_none()).map(|at| self.locate(at))
     }
 
     fn in_file(&self, offset: usize) -> u32 {

@@ -66,6 +66,23 @@ pub fn twice(name: &str, second: Span, first: Span) -> Diagnostic {
     Diagnostic::new(Code::DuplicateObject, second, message, help).label(first, "first here")
 }
 
+/// A type with no `not null`, for a value that every target must be able to hold. It is unknown if it has a mistake.
+pub fn plain_type(written: &Spanned<String>, settings: &Settings, report: &mut Report) -> Type {
+    let mut column = own(Name::new(""), Type::Unknown, written.span);
+    read_type(&mut column, written, None, settings, report);
+    if !column.nullable {
+        let (message, help) = ("`not null` does not apply here", "write only the type");
+        report.push(Diagnostic::new(Code::InvalidValue, written.span, message, help));
+    }
+    let absent = stored::absent(&column.ty, written.span, settings);
+    absent.map_or(Some(column.ty.as_stored()), |absent| report.fail(absent)).unwrap_or(Type::Unknown)
+}
+
+/// A nullable column whose values start in its object.
+pub fn own(name: Name, ty: Type, span: Span) -> Column {
+    Column { name, span, ty, nullable: true, description: None, hash_of: Vec::new(), origin: Origin::Own }
+}
+
 fn read_type(
     column: &mut Column,
     written: &Spanned<String>,

@@ -5,10 +5,23 @@ use super::sql::Parsed;
 use crate::diagnostic::{Code, Diagnostic};
 
 /// Leaving one of these out causes no error in the same definition.
-const INERT_KEYS: &[&str] =
-    &["description", "csv", "allow", "indexes", "primary_key", "hash_key", "scd", "empty_source", "replacement"];
+const INERT_KEYS: &[&str] = &[
+    "update_statistics",
+    "procedure_name",
+    "pre_script",
+    "post_script",
+    "description",
+    "csv",
+    "allow",
+    "indexes",
+    "primary_key",
+    "hash_key",
+    "scd",
+    "empty_source",
+    "replacement",
+];
 /// These decide whether and how its SQL is read.
-const SQL_KEYS: &[&str] = &["analyze", "sql", "sql_file", "procedure"];
+const SQL_KEYS: &[&str] = &["analyze", "sql", "sql_file", "procedure", "history_columns", "calculated_columns"];
 
 /// Whether it would still be reported once the faulty keys are put right.
 pub fn is_independent(found: &Diagnostic, declaration: &Declaration, parsed: &Parsed) -> bool {

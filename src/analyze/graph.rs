@@ -1,7 +1,7 @@
 //! The order of things that read each other, and the cycles that prevent one. Nothing here recurses.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap, VecDeque};
+use std::collections::{BinaryHeap, HashMap, HashSet, VecDeque};
 
 use petgraph::graph::{DiGraph, NodeIndex};
 
@@ -106,6 +106,26 @@ pub struct Order {
     pub in_cycle: Vec<bool>,
     /// What each reads, without the links of cycles.
     pub inputs: Vec<Vec<(usize, Span)>>,
+}
+
+/// Makes an input of what a `pre_script` or a `post_script` reads, unless that depends on the operation in turn.
+pub fn admit_script_inputs(declarations: &Declarations, parsed: &mut [Parsed]) {
+    let name = |index: usize| &declarations.all[index].name;
+    let mut readers: Vec<_> = (0..parsed.len()).filter(|&index| !parsed[index].script_inputs.is_empty()).collect();
+    readers.sort_by_key(|&index| name(index));
+    for reader in readers {
+        for (read, span) in std::mem::take(&mut parsed[reader].script_inputs) {
+            let (mut upstream, mut waiting) = (HashSet::from([read]), vec![read]);
+            while let Some(next) = waiting.pop() {
+                waiting.extend(parsed[next].inputs.iter().map(|input| input.0).filter(|&input| upstream.insert(input)));
+            }
+            let inputs = &mut parsed[reader].inputs;
+            let place = inputs.binary_search_by_key(&name(read), |input| name(input.0));
+            if let (false, Err(place)) = (upstream.contains(&reader), place) {
+                inputs.insert(place, (read, span));
+            }
+        }
+    }
 }
 
 pub fn order_objects(declarations: &Declarations, parsed: &[Parsed], report: &mut Report) -> Order {

@@ -5,16 +5,19 @@
 mod collisions;
 mod columns;
 mod consequences;
+mod constant;
 mod csv;
 mod declare;
 mod graph;
 mod historization;
+mod macros;
 mod memo;
 mod names;
 mod packages;
 mod persisting;
 mod renames;
 mod report;
+mod routines;
 mod scope;
 mod settings;
 mod sql;
@@ -24,6 +27,7 @@ mod testing;
 #[cfg(test)]
 mod tests;
 mod transformation;
+mod variables;
 
 use std::io;
 
@@ -34,6 +38,7 @@ pub use names::parse_object_name;
 pub use sql::beside;
 
 use self::declare::{Body, Declarations};
+use self::macros::Macros;
 use self::memo::Basis;
 use self::report::Report;
 use self::scope::{Built, Scope};
@@ -102,10 +107,11 @@ fn resolve(
     report: &mut Report,
 ) -> Warehouse {
     let declarations = Declarations::collect(input.files, settings, report);
+    let macros = Macros::collect(input.files, sources, report);
     let included = |one| sql::has_files(one).then(|| sql::texts(one, input, sources));
     let included: Vec<_> = declarations.all.iter().map(included).collect();
     let recalled = match &mut past {
-        Some((memo, previous)) => memo.recall(previous, (&declarations, &included), sources, report),
+        Some((memo, previous)) => memo.recall(previous, (&declarations, &included), &macros, sources, report),
         None => declarations.all.iter().map(|_| None).collect(),
     };
     let (mut built, mut known) = (Vec::new(), Vec::new());
@@ -117,19 +123,23 @@ fn resolve(
 
     let scope = Scope { settings, declarations: &declarations, built: &built };
     let parsed = known.into_par_iter().zip(&declarations.all);
-    let parsed: Vec<Parsed> =
-        parsed.map(|(known, one)| known.unwrap_or_else(|texts| texts.parse(one, scope))).collect();
+    let mut parsed: Vec<Parsed> =
+        parsed.map(|(known, one)| known.unwrap_or_else(|texts| texts.parse(one, scope, &macros))).collect();
+    graph::admit_script_inputs(&declarations, &mut parsed);
     let order = graph::order_objects(&declarations, &parsed, report);
 
     let mut parsed: Vec<_> = parsed.into_iter().map(Some).collect();
+    let mut with_routines = Vec::new();
     for level in &order.levels {
         let scope = Scope { settings, declarations: &declarations, built: &built };
         let unbuilt = level.iter().filter(|&&index| built[index].is_none());
         let work: Vec<_> = unbuilt.filter_map(|&index| Some((index, parsed[index].take()?))).collect();
-        let done = work
-            .into_par_iter()
-            .map(|(index, mut parsed)| (index, build(index, &mut parsed, scope, sources), Basis::of(parsed)));
-        for (index, (object, found), basis) in done.collect::<Vec<_>>() {
+        let done = work.into_par_iter().map(|(index, mut parsed)| {
+            let result = build(index, &mut parsed, scope, sources);
+            (index, result, Basis::of(&parsed), (!parsed.routines.is_empty()).then_some(parsed))
+        });
+        for (index, (object, found), basis, parsed) in done.collect::<Vec<_>>() {
+            with_routines.extend(parsed.map(|parsed| (index, parsed)));
             built[index] = object.filter(|_| !order.in_cycle[index]);
             if let (Some((memo, _)), Some(built), Some(basis)) = (&mut past, &built[index], basis) {
                 memo.remember(built, basis, &found, &declarations);
@@ -137,6 +147,7 @@ fn resolve(
             report.absorb(found);
         }
     }
+    routines::resolve(&with_routines, settings, &declarations, &mut built, report);
 
     let scope = Scope { settings, declarations: &declarations, built: &built };
     let packages = packages::resolve(input.files, scope, &order, report);
@@ -157,7 +168,7 @@ fn resolve(
         identifier_case: settings.identifier_case,
         objects: objects.collect(),
         packages: packages.list,
-        variables: Vec::new(),
+        variables: settings.variables.clone(),
         tests,
     }
 }
@@ -176,6 +187,7 @@ fn build(index: usize, parsed: &mut Parsed, scope: Scope, sources: &Sources) -> 
     if let Some(built) = &mut built {
         renames::resolve(declaration, &mut built.object, scope, &mut report);
     }
+    macros::explain(&parsed.calls, &mut report);
     report.allow(declaration.body.allowed());
     if declaration.is_whole {
         return (built, report);

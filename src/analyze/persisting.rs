@@ -5,14 +5,15 @@ use std::collections::{BTreeMap, HashMap};
 use super::columns::Columns;
 use super::declare::{Body, Declaration};
 use super::report::Report;
-use super::scope::{Built, Scope, WithTarget};
+use super::routines;
+use super::scope::{Built, Scope};
 use super::settings::Settings;
-use super::sql::{Parsed, Sql};
+use super::sql::Parsed;
 use super::stored::{self, PRIMARY_KEY_BYTES};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{ColumnName, Kind, Name, Object, Operation, Persisting, PersistingType, Symbol, Type};
 use crate::source::Span;
-use crate::spec::{self, Engine, LoadType, Word};
+use crate::spec::{self, EmptySource, LoadType, Word};
 
 pub fn build(
     declaration: &Declaration,
@@ -25,7 +26,7 @@ pub fn build(
     let (load, at) = spec.load.as_ref().map_or((LoadType::Full, declaration.span), |load| (load.value, load.span));
     check_options(spec, load, at, report);
     let source = source(spec, parsed.source?, scope, report)?;
-    let mut columns = stored::copies(source, spec.source.span, settings, report)?;
+    let mut columns = stored::copies(source, |_| true, spec.source.span, settings, report)?;
     let how = match load {
         LoadType::Full => Some(PersistingType::Full(spec.replacement.as_deref().copied().unwrap_or_default())),
         LoadType::Merge => merge(&source.object, spec.source.span, report),
@@ -45,11 +46,11 @@ pub fn build(
         source: source.object.name.clone(),
         package: Name::new(&spec.package),
         adopt: spec.adopt,
-        empty_source: spec::EmptySource::Continue,
-        extras: Default::default(),
+        empty_source: spec.empty_source.as_deref().copied().unwrap_or(EmptySource::Continue),
+        extras: routines::extras(spec.update_statistics, spec.procedure_name.as_ref(), settings, report),
         indexes: stored::indexes(&spec.indexes, Columns { object: name, all: &columns }, source, settings, report),
     };
-    let mut object = Object {
+    let object = Object {
         name: name.clone(),
         span: declaration.span,
         renamed: Default::default(),
@@ -60,10 +61,6 @@ pub fn build(
         inputs: parsed.input_names(scope)?,
         kind: Kind::Persisting(Persisting { operation, how: how? }),
     };
-    let written = bodies(parsed, &WithTarget { scope, target: &object }, report);
-    if let Kind::Persisting(Persisting { how: PersistingType::Manual(body), .. }) = &mut object.kind {
-        *body = written;
-    }
     Some(Built { object, type_spans: source.type_spans.clone(), unsettled_by: source.unsettled_by.clone() })
 }
 
@@ -95,23 +92,9 @@ fn check_options(spec: &spec::Persisting, load: LoadType, at: Span, report: &mut
         let help = "add `incremental_column:` with a number, date or time that is greater in newer rows";
         report.push(Diagnostic::new(Code::MissingIncrementalColumn, at, "an incremental load needs a column", help));
     }
-    if load == LoadType::Manual && spec.procedure.is_none() {
-        let help = "add `procedure: |` with the statements; under another `type`, `dwhc show --body` prints some to start from";
-        report.push(Diagnostic::new(Code::MissingProcedure, at, "a manual load needs its statements", help));
+    if load == LoadType::Manual {
+        routines::check_manual(at, spec.procedure.as_ref(), spec.empty_source.as_ref(), report);
     }
-}
-
-fn bodies(parsed: &Parsed, catalog: &WithTarget, report: &mut Report) -> BTreeMap<Engine, String> {
-    let mut bodies = BTreeMap::new();
-    for variant in &parsed.variants {
-        if let Sql::Script(script) = &variant.sql {
-            let resolved = script.resolve(catalog.context(), &variant.targets);
-            report.diagnostics.extend(resolved.diagnostics);
-            report.references.extend(resolved.references);
-            bodies.extend(resolved.sql);
-        }
-    }
-    bodies
 }
 
 fn source<'a>(spec: &spec::Persisting, index: usize, scope: Scope<'a>, report: &mut Report) -> Option<&'a Built> {
@@ -179,7 +162,11 @@ fn historical(
         let message =
             format!("a historical load never revisits closed versions, but those of `{}` can change", view.name);
         let diagnostic = Diagnostic::new(Code::ClosedRowsCanChange, at, message, "write `type: merge`");
-        report.push(diagnostic.label(mixer.object.span, "a row here depends on other rows, or on the clock"));
+        let cause = match mixer.object.kind {
+            Kind::Historization(_) => "`overwrite_history` rewrites closed versions here",
+            _ => "a row here depends on other rows, or on the clock",
+        };
+        report.push(diagnostic.label(mixer.object.span, cause));
     }
     Some(PersistingType::Historical(history))
 }

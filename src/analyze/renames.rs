@@ -83,7 +83,9 @@ fn former_column_names(body: Body<'_>) -> Vec<(&str, &[Word])> {
         Body::Table(table) => declared(&table.columns),
         Body::Transformation(view) => declared(&view.columns),
         Body::Historization(history) => {
-            history.columns.0.iter().map(|(name, column)| (name.as_str(), &column.renamed_from[..])).collect()
+            let copied = history.columns.0.iter().map(|(name, column)| (name.as_str(), &column.renamed_from[..]));
+            let calculated = history.calculated_columns.0.iter();
+            copied.chain(calculated.map(|(name, column)| (name.as_str(), &column.renamed_from[..]))).collect()
         }
         Body::Persisting(_) | Body::Unreadable => Vec::new(),
     }

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use super::declare::Declarations;
 use super::settings::Settings;
-use crate::model::{Column, Name, Object, ObjectName};
+use crate::model::{Column, Name, Object, ObjectName, Variable};
 use crate::query::{Catalog, Context};
 use crate::source::Span;
 
@@ -21,7 +21,7 @@ pub struct Built {
     pub object: Object,
     /// For each column, the declaration or expression that decides its type.
     pub type_spans: Vec<Span>,
-    /// A transformation here or upstream that mixes rows, so that a closed version's row can still change.
+    /// An object here or upstream that mixes rows or overwrites history, so that a closed version's row can still change.
     pub unsettled_by: Option<ObjectName>,
 }
 
@@ -75,6 +75,10 @@ impl Catalog for WithTarget<'_> {
     fn names(&self) -> Box<dyn Iterator<Item = &ObjectName> + '_> {
         self.scope.names()
     }
+
+    fn variables(&self) -> &[Variable] {
+        self.scope.variables()
+    }
 }
 
 impl Catalog for Scope<'_> {
@@ -88,6 +92,10 @@ impl Catalog for Scope<'_> {
 
     fn names(&self) -> Box<dyn Iterator<Item = &ObjectName> + '_> {
         Box::new(self.declarations.all.iter().map(|declaration| &declaration.name))
+    }
+
+    fn variables(&self) -> &[Variable] {
+        &self.settings.variables
     }
 }
 

@@ -1,9 +1,9 @@
 //! The project's settings, with their defaults filled in.
 
-use super::names;
 use super::report::Report;
+use super::{names, variables};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{HistoryColumns, Name, Naming};
+use crate::model::{HistoryColumns, Name, Naming, Variable};
 use crate::spec::{self, Engine, IdentifierCase, Project, Word};
 
 pub struct Settings {
@@ -12,6 +12,7 @@ pub struct Settings {
     pub targets: Vec<Naming>,
     pub identifier_case: IdentifierCase,
     pub procedure_schema: Name,
+    pub variables: Vec<Variable>,
     history_columns: HistoryColumns,
 }
 
@@ -30,6 +31,7 @@ impl Settings {
             targets: engines.into_iter().map(|engine| Naming { engine, case: project.identifier_case }).collect(),
             identifier_case: project.identifier_case,
             procedure_schema: Name::new("CFG"),
+            variables: Vec::new(),
             history_columns: HistoryColumns {
                 is_current: None,
                 version: None,
@@ -45,6 +47,7 @@ impl Settings {
         if let Some(columns) = settings.history_columns(&project.history_columns, report) {
             settings.history_columns = columns;
         }
+        settings.variables = variables::declared(&project.variables, &settings, report);
         settings
     }
 
@@ -54,21 +57,20 @@ impl Settings {
 
     /// The names that are written, and the project's for the others.
     pub fn history_columns(&self, written: &spec::HistoryColumns, report: &mut Report) -> Option<HistoryColumns> {
-        let words = [&written.surrogate_key, &written.valid_from, &written.valid_to];
-        let mut name = |word: &Option<Word>, default: &Name| match word {
-            Some(word) => names::declared(word, word.span, self, report),
-            None => default.clone(),
-        };
-        let names = [
-            name(words[0], &self.history_columns.surrogate_key),
-            name(words[1], &self.history_columns.valid_from),
-            name(words[2], &self.history_columns.valid_to),
+        let defaults = &self.history_columns;
+        let parts = [
+            (&written.surrogate_key, Some(&defaults.surrogate_key)),
+            (&written.valid_from, Some(&defaults.valid_from)),
+            (&written.valid_to, Some(&defaults.valid_to)),
+            (&written.is_current, defaults.is_current.as_ref()),
+            (&written.version, defaults.version.as_ref()),
         ];
-        for (first, second) in [(0, 1), (0, 2), (1, 2)] {
-            if let (true, Some(word)) =
-                (names[first] == names[second], words[second].as_ref().or(words[first].as_ref()))
-            {
-                let message = format!("two history columns are named `{}`", names[second]);
+        let mut declared = |word: &Word| names::declared(word, word.span, self, report);
+        let names = parts.map(|(word, default)| word.as_ref().map(&mut declared).or(default.cloned()));
+        for (second, name) in names.iter().enumerate().filter_map(|(at, name)| Some((at, name.as_ref()?))) {
+            let first = names[..second].iter().position(|other| other.as_ref() == Some(name));
+            if let Some(word) = first.and_then(|first| parts[second].0.as_ref().or(parts[first].0.as_ref())) {
+                let message = format!("two history columns are named `{name}`");
                 return report.fail(Diagnostic::new(
                     Code::DuplicateObject,
                     word.span,
@@ -77,7 +79,7 @@ impl Settings {
                 ));
             }
         }
-        let [surrogate_key, valid_from, valid_to] = names;
-        Some(HistoryColumns { surrogate_key, valid_from, valid_to, is_current: None, version: None })
+        let [Some(surrogate_key), Some(valid_from), Some(valid_to), is_current, version] = names else { return None };
+        Some(HistoryColumns { surrogate_key, valid_from, valid_to, is_current, version })
     }
 }

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use super::Input;
 use super::declare::{Body, Declaration};
+use super::macros::{Call, Macros};
 use super::report::Report;
+use super::routines::{Part, Routine};
 use super::scope::{Recorder, Scope};
 use super::settings::Settings;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Naming, ObjectName, Select};
-use crate::query::{self, Query, Script};
+use crate::query::{self, Expression, Query, Script};
 use crate::source::{Excerpt, SourceFile, Sources, Span};
 use crate::spec::{ByTarget, Engine, LoadType};
 use crate::yaml::{self, Spanned};
@@ -17,9 +19,23 @@ use crate::yaml::{self, Spanned};
 /// An object's SQL as text.
 #[derive(Default)]
 pub struct Texts {
-    key: Span,
-    variants: Vec<(Option<Engine>, Option<Excerpt>)>,
+    values: Vec<Written>,
     report: Report,
+}
+
+/// The value of one key.
+struct Written {
+    key: Span,
+    role: Role,
+    variants: Vec<(Option<Engine>, Option<Excerpt>)>,
+}
+
+#[derive(Clone, Copy)]
+enum Role {
+    Query,
+    Unanalysed,
+    Expression,
+    Routine(Part),
 }
 
 /// What can be known of an object without the columns of others.
@@ -29,16 +45,22 @@ pub struct Parsed {
     pub source: Option<usize>,
     /// Each declaration that it reads, and where it says so.
     pub inputs: Vec<(usize, Span)>,
+    /// Those that only its `pre_script` or `post_script` reads, which may well depend on it in turn.
+    pub script_inputs: Vec<(usize, Span)>,
     /// The names that its SQL could have meant, if they were defined.
     pub absent: Vec<ObjectName>,
-    /// Whether it reads something whose definition could not be read.
+    /// Whether it reads something, or calls a macro, whose definition could not be read.
     pub has_lost_input: bool,
     /// Those that could be parsed, even if no target needs them, so that types do not depend on the targets.
     pub variants: Vec<Variant>,
+    pub routines: Vec<Routine>,
+    pub calls: Vec<Call>,
     pub report: Report,
 }
 
 pub struct Variant {
+    /// The key that it is a value of.
+    pub key: Span,
     pub sql: Sql,
     pub span: Span,
     pub dialect: Engine,
@@ -48,30 +70,55 @@ pub struct Variant {
 pub enum Sql {
     Query(Box<Query>),
     Unanalysed(Select),
-    Script(Box<Script>),
+    Expression(Box<Expression>),
 }
 
 pub fn has_files(declaration: &Declaration) -> bool {
     matches!(declaration.body, Body::Transformation(spec) if spec.sql_file.is_some())
 }
 
-pub fn texts(declaration: &Declaration, input: &Input, sources: &mut Sources) -> Texts {
-    let (written, in_files): (Option<&ByTarget>, bool) = match declaration.body {
-        Body::Transformation(spec) => (spec.sql.as_ref().or(spec.sql_file.as_ref()), spec.sql.is_none()),
-        Body::Persisting(spec) if spec.load.as_deref() == Some(&LoadType::Manual) => (spec.procedure.as_ref(), false),
-        _ => (None, false),
+/// Each key of a definition that has SQL as its value.
+fn values(body: Body<'_>) -> Vec<(&ByTarget, Role)> {
+    let mut values = Vec::new();
+    let routines = match body {
+        Body::Transformation(spec) => {
+            let role = if spec.analyze.as_deref() == Some(&false) { Role::Unanalysed } else { Role::Query };
+            return spec.sql.iter().chain(&spec.sql_file).take(1).map(|sql| (sql, role)).collect();
+        }
+        Body::Persisting(spec) => {
+            let is_manual = spec.load.as_deref() == Some(&LoadType::Manual);
+            [spec.pre_script.as_ref(), spec.procedure.as_ref().filter(|_| is_manual), spec.post_script.as_ref()]
+        }
+        Body::Historization(spec) => {
+            let options = [&spec.filter, &spec.close_filter, &spec.deleted_when, &spec.effective_from].into_iter();
+            let empty = spec.columns.0.iter().map(|(_, column)| &column.empty_value_sql);
+            let calculated = spec.calculated_columns.0.iter().map(|(_, column)| &column.sql);
+            values.extend(options.chain(empty).chain(calculated).flatten().map(|sql| (sql, Role::Expression)));
+            [spec.pre_script.as_ref(), spec.procedure.as_ref().filter(|_| spec.is_manual()), spec.post_script.as_ref()]
+        }
+        Body::Table(_) | Body::Unreadable => return values,
     };
-    let Some(written) = written else { return Texts::default() };
-    let mut report = Report::default();
-    let variants = written.variants.iter().map(|(engine, text)| {
-        let excerpt = if in_files {
-            load(text, input, sources, &mut report)
-        } else {
-            Some(text.excerpt(&sources[text.span.file].text))
-        };
-        (*engine, excerpt)
-    });
-    Texts { key: written.key, variants: variants.collect(), report }
+    let parts = routines.into_iter().zip([Part::Before, Part::Body, Part::After]);
+    values.extend(parts.filter_map(|(sql, part)| Some((sql?, Role::Routine(part)))));
+    values
+}
+
+pub fn texts(declaration: &Declaration, input: &Input, sources: &mut Sources) -> Texts {
+    let in_files = matches!(declaration.body, Body::Transformation(spec) if spec.sql.is_none());
+    let mut texts = Texts::default();
+    for (written, role) in values(declaration.body) {
+        let variants = written.variants.iter().map(|(engine, text)| {
+            let excerpt = if in_files {
+                load(text, input, sources, &mut texts.report)
+            } else {
+                Some(text.excerpt(&sources[text.span.file].text))
+            };
+            (*engine, excerpt)
+        });
+        let variants = variants.collect();
+        texts.values.push(Written { key: written.key, role, variants });
+    }
+    texts
 }
 
 fn load(written: &Spanned<String>, input: &Input, sources: &mut Sources, report: &mut Report) -> Option<Excerpt> {
@@ -127,31 +174,9 @@ impl Texts {
         !self.report.has_errors()
     }
 
-    pub fn parse(self, declaration: &Declaration, scope: Scope) -> Parsed {
-        let Texts { key, variants, report } = self;
-        let mut parsed = Parsed { report, ..Parsed::default() };
-        let engines: Vec<_> = variants.iter().map(|(engine, _)| *engine).collect();
-        parsed.report.diagnostics.extend(uncovered(&engines, key, scope.settings));
-        for (engine, excerpt) in variants {
-            let Some(excerpt) = excerpt else { continue };
-            let serves = |target: &&Naming| match engine {
-                Some(engine) => engine == target.engine,
-                None => !engines.contains(&Some(target.engine)),
-            };
-            let targets = scope.settings.targets.iter().filter(serves).copied().collect();
-            let dialect = engine.unwrap_or(scope.settings.dialect);
-            let sql = match declaration.body {
-                Body::Transformation(spec) if spec.analyze.as_deref() == Some(&false) => {
-                    query::unanalysed(&excerpt, dialect).map(Sql::Unanalysed)
-                }
-                Body::Transformation(_) => Query::parse(&excerpt, dialect).map(|query| Sql::Query(query.into())),
-                _ => Script::parse(&excerpt, dialect).map(|script| Sql::Script(script.into())),
-            };
-            match sql {
-                Ok(sql) => parsed.variants.push(Variant { sql, span: excerpt.span, dialect, targets }),
-                Err(diagnostic) => parsed.report.push(diagnostic),
-            }
-        }
+    pub fn parse(self, declaration: &Declaration, scope: Scope, macros: &Macros) -> Parsed {
+        let mut parsed = Parsed { report: self.report, ..Parsed::default() };
+        self.values.into_iter().for_each(|written| parsed.add(written, scope.settings, macros));
         parsed.find_inputs(declaration, scope);
         parsed
     }
@@ -167,6 +192,41 @@ fn uncovered(engines: &[Option<Engine>], key: Span, settings: &Settings) -> Opti
 }
 
 impl Parsed {
+    fn add(&mut self, Written { key, role, variants }: Written, settings: &Settings, macros: &Macros) {
+        let engines: Vec<_> = variants.iter().map(|(engine, _)| *engine).collect();
+        self.report.diagnostics.extend(uncovered(&engines, key, settings));
+        for (engine, excerpt) in variants {
+            let dialect = engine.unwrap_or(settings.dialect);
+            let Some(excerpt) = excerpt else { continue };
+            let Some(excerpt) = macros.expand(excerpt, dialect, &mut self.report) else {
+                self.has_lost_input = true;
+                continue;
+            };
+            self.calls.extend(Call::all_in(&excerpt));
+            let serves = |target: &&Naming| match engine {
+                Some(engine) => engine == target.engine,
+                None => !engines.contains(&Some(target.engine)),
+            };
+            let targets = settings.targets.iter().filter(serves).copied().collect();
+            let sql = match role {
+                Role::Query => Query::parse(&excerpt, dialect).map(|query| Sql::Query(query.into())),
+                Role::Unanalysed => query::unanalysed(&excerpt, dialect).map(Sql::Unanalysed),
+                Role::Expression => Expression::parse(&excerpt, dialect).map(|sql| Sql::Expression(sql.into())),
+                Role::Routine(part) => {
+                    match Script::parse(&excerpt, dialect) {
+                        Ok(script) => self.routines.push(Routine { part, script, targets }),
+                        Err(diagnostic) => self.report.push(diagnostic),
+                    }
+                    continue;
+                }
+            };
+            match sql {
+                Ok(sql) => self.variants.push(Variant { key, sql, span: excerpt.span, dialect, targets }),
+                Err(diagnostic) => self.report.push(diagnostic),
+            }
+        }
+    }
+
     fn find_inputs(&mut self, declaration: &Declaration, scope: Scope) {
         let (source, depends_on) = match declaration.body {
             Body::Historization(spec) => (Some(&spec.source), &[][..]),
@@ -183,18 +243,25 @@ impl Parsed {
         found.extend(depends_on.iter().map(|name| (declarations.find(name, name.span, &mut self.report), name.span)));
         let catalog = Recorder { scope, absent: Default::default() };
         let context = query::Context { catalog: &catalog, ..scope.context(&declaration.name) };
+        let indexed = |(name, span): (ObjectName, Span)| (declarations.index(&name), span);
+        // An operation may read its own table.
+        let others = |names: Vec<_>| names.into_iter().filter(|(name, _)| *name != declaration.name).map(indexed);
         for variant in &self.variants {
-            let names = match &variant.sql {
-                Sql::Query(query) => query.inputs(context),
-                Sql::Script(script) => {
-                    script.inputs(context).into_iter().filter(|(name, _)| *name != declaration.name).collect()
-                }
-                Sql::Unanalysed(_) => Vec::new(),
-            };
-            found.extend(names.iter().map(|(name, span)| (declarations.index(name), *span)));
+            match &variant.sql {
+                Sql::Query(query) => found.extend(query.inputs(context).into_iter().map(indexed)),
+                Sql::Expression(expression) => found.extend(others(expression.inputs(context))),
+                Sql::Unanalysed(_) => {}
+            }
+        }
+        for Routine { part, script, .. } in &self.routines {
+            let read = others(script.inputs(context));
+            match part {
+                Part::Body => found.extend(read),
+                _ => self.script_inputs.extend(read.filter_map(|(index, span)| Some((index?, span)))),
+            }
         }
         self.absent = catalog.absent.into_inner().unwrap_or_default();
-        self.has_lost_input = found.iter().any(|(index, _)| index.is_none());
+        self.has_lost_input |= found.iter().any(|(index, _)| index.is_none());
         self.inputs = found.into_iter().filter_map(|(index, span)| Some((index?, span))).collect();
         self.inputs.sort_by_key(|&(index, _)| &declarations.all[index].name);
         self.inputs.dedup_by_key(|(index, _)| *index);

@@ -18,12 +18,18 @@ pub const INDEX_KEY_BYTES: u32 = 1700;
 const SYSTEM_COLUMNS: [&str; 6] = ["tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"];
 
 /// An operation's copies of its source's columns, all nullable. A fault is reported where the type is decided.
-pub fn copies(source: &Built, at: Span, settings: &Settings, report: &mut Report) -> Option<Vec<Column>> {
+pub fn copies(
+    source: &Built,
+    is_wanted: impl Fn(&Name) -> bool,
+    at: Span,
+    settings: &Settings,
+    report: &mut Report,
+) -> Option<Vec<Column>> {
     if source.is_opaque() {
         return report.fail(unknown_columns(&source.object.name, at));
     }
     let mut is_storable = true;
-    let copies = source.typed_columns().map(|(column, type_span)| {
+    let copies = source.typed_columns().filter(|(column, _)| is_wanted(&column.name)).map(|(column, type_span)| {
         let fault = match column.ty {
             Type::Unknown => Some(unknown_type(column, type_span)),
             _ => unstorable(column, type_span, settings),

@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 
 use super::columns::{self, Columns};
+use super::constant::read;
 use super::report::Report;
 use super::scope::{Built, Scope};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Kind, Name, Object, Test, TestLoad, TestRow, TestRows, Type};
 use crate::source::Span;
-use crate::spec::{self, Definition, Definitions, File, Map, Text, Word};
-use crate::value::{self, Notation};
+use crate::spec::{self, Definition, Definitions, File, Map, Text};
+use crate::value;
 use crate::yaml::Spanned;
 
 const FIRST_LOAD_TIME: &str = "2000-01-01 00:00:00";
@@ -134,11 +135,4 @@ fn column<'a>(object: &'a Object, text: &str, span: Span, report: &mut Report) -
         return report.fail(Diagnostic::new(Code::UnknownColumn, span, message, help));
     }
     Some((column.name.clone(), &column.ty))
-}
-
-fn read(word: &Word, ty: &Type, help: &str, report: &mut Report) -> Option<String> {
-    match value::read(word, ty, Notation::PLAIN) {
-        Ok(value) => Some(value),
-        Err(problem) => report.fail(Diagnostic::new(Code::InvalidValue, word.span, problem.about(word), help)),
-    }
 }

@@ -111,7 +111,7 @@ fn infer(name: &ObjectName, variants: &[Variant], scope: Scope, report: &mut Rep
                 }
                 inferred.sql.extend(targets().map(|target| (target, select.clone())));
             }
-            Sql::Script(_) => {}
+            Sql::Expression(_) => {}
         }
     }
     if is_partly_unknown {

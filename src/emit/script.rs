@@ -10,7 +10,7 @@ use super::layout::{clause, indent, list};
 use super::planned::Deployed;
 use super::writer::Writer;
 use crate::model::derived::RUN_ALL;
-use crate::model::{self, Kind, Name, Object, ObjectName, Package, Sql, Transformation, Type, Warehouse};
+use crate::model::{self, Kind, Name, Object, ObjectName, Package, Sql, Transformation, Warehouse};
 use crate::plan::{self, Deployment, LOAD_TIME, Load, Table, Variable};
 use crate::spec::Engine;
 
@@ -220,7 +220,7 @@ impl<'a> Scripts<'a> {
             parameters => self.parameters()?,
             after => writer.steps(&load.after)?,
             on_failure => writer.steps(std::slice::from_ref(&load.on_failure))?,
-            has_users_statements => load.pre_script.or(load.manual).or(load.post_script).is_some(),
+            has_users_sql => load.has_users_sql,
         };
         writer.render("operation", context)
     }
@@ -254,15 +254,10 @@ impl<'a> Scripts<'a> {
     fn parameters(&self) -> Result<Value, Error> {
         let writer = &self.writer;
         let parameter = |variable: &model::Variable| {
-            // SQL Server would cut a longer argument without a word.
-            let unlimited = match variable.ty {
-                Type::Text { unicode, .. } => Type::Text { length: None, fixed: false, unicode },
-                _ => variable.ty.clone(),
-            };
             Ok(context! {
                 name => variable.name.as_str(),
                 inside => writer.naming.variable(&variable.name),
-                type => writer.ty(&unlimited),
+                type => writer.ty(&variable.parameter_type()),
                 default => variable.default.as_ref().map_or(Ok("NULL"), |sql| writer.verbatim(sql))?,
             })
         };

@@ -4,7 +4,7 @@ use std::fmt;
 
 use sha2::{Digest, Sha256};
 
-use super::{Name, ObjectName};
+use super::{Name, ObjectName, Variable};
 use crate::spec::{Engine, IdentifierCase};
 
 impl Engine {
@@ -79,10 +79,11 @@ impl Naming {
 
     /// How a load reads a run-time variable. On PostgreSQL a column would hide a parameter of the same name.
     pub fn variable(self, name: &Name) -> String {
+        let prefix = if *name == Variable::load_time().name { "dwhc" } else { "dwhc_var" };
         match self.engine {
             Engine::SqlServer => format!("@{name}"),
-            Engine::Postgres => format!("dwhc_var_{}", name.lowercase()),
-            Engine::DuckDb => format!("getvariable('dwhc_var_{}')", name.lowercase()),
+            Engine::Postgres => format!("{prefix}_{}", name.lowercase()),
+            Engine::DuckDb => format!("getvariable('{prefix}_{}')", name.lowercase()),
         }
     }
 

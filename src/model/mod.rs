@@ -51,6 +51,31 @@ pub struct Variable {
     pub ty: Type,
     /// A literal. Without one, an operation that reads the variable fails unless it is given.
     pub default: Option<Sql>,
+    pub description: Option<String>,
+}
+
+impl Variable {
+    /// The names of the loads' own variables start so.
+    pub const RESERVED: &str = "dwhc_";
+
+    /// The one that every project has.
+    pub fn load_time() -> Variable {
+        Variable {
+            name: Name::new("load_time"),
+            ty: Type::INSTANT,
+            default: None,
+            description: Some("The time of the run, in UTC.".into()),
+        }
+    }
+
+    /// With no limit to its length, since SQL Server would cut a longer argument without a word.
+    pub fn parameter_type(&self) -> Type {
+        match self.ty {
+            Type::Text { unicode, .. } => Type::Text { length: None, fixed: false, unicode },
+            Type::Binary { .. } => Type::Binary { length: None, fixed: false },
+            _ => self.ty.clone(),
+        }
+    }
 }
 
 impl Warehouse {
@@ -115,6 +140,14 @@ impl Object {
     /// Whether it is a table, and the scripts create it.
     pub fn is_created_table(&self) -> bool {
         !matches!(self.kind, Kind::Transformation(_) | Kind::Table(Table { external: true, .. }))
+    }
+
+    pub fn operation_mut(&mut self) -> Option<&mut Operation> {
+        match &mut self.kind {
+            Kind::Historization(historization) => Some(&mut historization.operation),
+            Kind::Persisting(persisting) => Some(&mut persisting.operation),
+            Kind::Table(_) | Kind::Transformation(_) => None,
+        }
     }
 
     pub fn operation(&self) -> Option<&Operation> {

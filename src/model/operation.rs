@@ -33,6 +33,14 @@ pub struct Extras {
     pub variables: Vec<Name>,
 }
 
+impl Extras {
+    pub fn reads(&mut self, variables: Vec<Name>) {
+        self.variables.extend(variables);
+        self.variables.sort();
+        self.variables.dedup();
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Index {
     pub columns: Vec<Name>,
@@ -85,6 +93,8 @@ pub struct Historization {
     pub empty_values: Vec<(Name, Sql)>,
     /// Each calculated column's value, from `incoming` (every column of the source) and `stored` (the table's).
     pub calculated: Vec<(Name, Sql)>,
+    /// The source's columns that those values read.
+    pub calculated_from: Vec<Name>,
     /// Whole statements that replace the generated load.
     pub manual: Option<Sql>,
 }
@@ -116,6 +126,11 @@ impl Historization {
         let is_dated = self.effective_from.is_some() || self.first_valid_from.is_some();
         let keeps = self.policies.iter().any(|(_, scd)| *scd == Scd::Keep);
         (is_dated || keeps || self.history_columns.version.is_some()) && !self.insert_only
+    }
+
+    pub fn has_expressions(&self) -> bool {
+        let predicates = [&self.filter, &self.deleted_when, &self.close_filter, &self.effective_from];
+        predicates.iter().any(|sql| sql.is_some()) || !self.empty_values.is_empty() || !self.calculated.is_empty()
     }
 
     pub fn policy(&self, column: &Name) -> Option<Scd> {

@@ -31,6 +31,8 @@ pub struct Load<'a> {
     pub manual: Option<&'a Sql>,
     pub post_script: Option<&'a Sql>,
     pub after: Vec<Step>,
+    /// Unlike the plan's, users' SQL may name a column with no alias.
+    pub has_users_sql: bool,
     /// Runs after the rollback, on an engine that can catch an error.
     pub on_failure: Step,
 }
@@ -91,7 +93,9 @@ impl<'a> Load<'a> {
         let mut variables = vec![(STARTED_AT, Expr::Now), (OUTCOME, "succeeded".into())];
         variables.extend(COUNTS.map(|count| (count, 0.into())));
         let (pre_script, post_script) = (extras.pre_script.as_ref(), extras.post_script.as_ref());
-        Some(Load { variables, before, pre_script, body, manual, post_script, after, on_failure })
+        let has_users_sql = pre_script.or(manual).or(post_script).is_some()
+            || matches!(&object.kind, Kind::Historization(spec) if spec.has_expressions());
+        Some(Load { variables, before, pre_script, body, manual, post_script, after, has_users_sql, on_failure })
     }
 
     /// The variables that only the body uses.
@@ -107,6 +111,9 @@ impl<'a> Load<'a> {
 /// What an operation does, in a sentence or two.
 pub fn summary(object: &Object) -> String {
     match &object.kind {
+        Kind::Historization(history) if history.manual.is_some() => {
+            format!("Keeps the history of {} by a hand-written routine.", history.operation.source)
+        }
         Kind::Historization(history) if history.insert_only => {
             format!("Appends every row of {}.", history.operation.source)
         }

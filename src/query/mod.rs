@@ -1,5 +1,6 @@
 //! Users' SQL: what it reads, what it gives, and how each target must write it. No database is asked.
 
+mod expression;
 mod infer;
 mod parse;
 mod repair;
@@ -12,6 +13,7 @@ mod translate;
 
 use std::collections::BTreeMap;
 
+pub use expression::{Expression, Row, Wanted};
 use parse::{Tree, with_stack};
 pub use resolve::write_name;
 use resolve::{Facts, Goal, Resolver};
@@ -21,7 +23,7 @@ use text::Text;
 use translate::Translator;
 
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Column, Name, Naming, Object, ObjectName, Reference, Select};
+use crate::model::{Column, Name, Naming, Object, ObjectName, Reference, Select, Variable};
 use crate::source::{Excerpt, Span};
 use crate::spec::{Engine, IdentifierCase};
 
@@ -33,6 +35,10 @@ pub trait Catalog: Sync {
     fn object(&self, name: &ObjectName) -> Option<&Object>;
     /// For suggestions.
     fn names(&self) -> Box<dyn Iterator<Item = &ObjectName> + '_>;
+    /// Those that the project declares. One with a mistake has no type.
+    fn variables(&self) -> &[Variable] {
+        &[]
+    }
 }
 
 /// What a piece of SQL is read against.
@@ -51,6 +57,8 @@ pub struct Resolved<T> {
     /// For each target that was asked for and that it can be written for.
     pub sql: BTreeMap<Engine, T>,
     pub references: Vec<Reference>,
+    /// The variables that it reads, with repeats.
+    pub variables: Vec<Name>,
     /// Each row depends on one row of one input and on nothing else: no join, subquery, grouping, window or clock.
     pub row_by_row: bool,
     pub diagnostics: Vec<Diagnostic>,
@@ -69,6 +77,7 @@ impl<T> Resolved<T> {
             columns,
             sql,
             references: facts.references,
+            variables: facts.variables,
             row_by_row: !facts.mixes_rows,
             diagnostics: facts.diagnostics,
         }
@@ -163,7 +172,7 @@ pub struct Script {
 impl Script {
     pub fn parse(sql: &Excerpt, dialect: Engine) -> Result<Script, Diagnostic> {
         parse::refuse_go(sql, dialect)?;
-        let text = Text::read(sql, dialect)?;
+        let text = Text::read_with_variables(sql, dialect)?;
         Ok(Script { tree: parse::statements(&text), text })
     }
 

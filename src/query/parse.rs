@@ -62,6 +62,31 @@ pub fn query(text: &Text) -> Result<Tree<Box<ast::Query>>, Diagnostic> {
     })
 }
 
+/// One expression, which can be written on one line.
+pub fn expression(text: &Text) -> Result<Tree<ast::Expr>, Diagnostic> {
+    let error = |span, message: &str, help| Err(Diagnostic::new(Code::SqlSyntax, span, message, help));
+    if text.tokens.is_empty() {
+        return error(text.excerpt.span, "this SQL is empty", "write an expression, or remove the key");
+    }
+    if text.is(0, &["WHERE", "AND", "SELECT"]) {
+        let help = "write only the expression; a subquery goes in parentheses";
+        return error(text.span(text.range(0)), &format!("{} cannot stand here", shown(text, 0)), help);
+    }
+    if let Some(at) = (0..text.tokens.len()).find(|&at| text.slice(text.range(at)).contains('\n')) {
+        let help = "keep it on one line, and join a line break in by its code, 10";
+        return error(text.span(text.range(at)), "a text in an option cannot span lines", help);
+    }
+    let depth = text.depth()?;
+    with_stack(depth, || {
+        let mut parser = parser(text, grammar(text.dialect));
+        let expr = parser.parse_expr().map_err(|error| explain(text, &parser, error))?;
+        match parser.peek_token_ref() {
+            next if next.token == Token::EOF => Ok(Tree { root: Some(expr), depth }),
+            next => Err(unexpected(text, text.index(bytes(next.span).start), None)),
+        }
+    })
+}
+
 /// The statements of a script, each with its first token.
 pub fn statements(text: &Text) -> Result<Tree<Vec<(usize, Statement)>>, Diagnostic> {
     let depth = text.depth()?;

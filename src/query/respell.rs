@@ -19,6 +19,9 @@ pub enum Named {
     /// A column, an alias or a CTE, as its definition spells it.
     Word(Name),
     Object(ObjectName),
+    /// A column of a row that the load provides, after that row's alias.
+    OfRow(Name, Name),
+    Variable(Name),
     /// A `*`, which is written out because the deployed table may have further columns, or another order.
     Star(Vec<StarColumn>),
     /// DuckDB's `FROM` with no select list before or after it.
@@ -69,6 +72,10 @@ impl Respeller<'_> {
         format!("{}{semicolon}{}", self.write(0..end), text.slice(end..text.excerpt.text.len())).trim().to_owned()
     }
 
+    pub fn all(&self) -> String {
+        self.write(0..self.text.excerpt.text.len())
+    }
+
     fn write(&self, range: Range<usize>) -> String {
         let (mut out, mut at) = (String::with_capacity(range.len() + 64), range.start);
         for (&start, (end, named)) in self.names.range(range.start..range.end.max(range.start)) {
@@ -80,11 +87,13 @@ impl Respeller<'_> {
                 Named::Word(name) if self.reads_as(start, name) => self.text.slice(start..*end).to_owned(),
                 Named::Word(name) => self.naming.quote(name),
                 Named::Object(object) => self.naming.quote_object(object),
+                Named::OfRow(alias, column) => format!("{alias}.{}", self.naming.quote(column)),
+                Named::Variable(name) => self.naming.variable(name),
                 Named::Star(columns) => self.star(columns, &out),
                 Named::BareFrom(columns) => format!("SELECT {} FROM", self.star(columns, &out)),
             };
             // Two quoted names that touch would read as one.
-            if out.ends_with('"') {
+            if out.ends_with('"') || matches!(named, Named::OfRow(..)) && out.ends_with(char::is_alphanumeric) {
                 out.push(' ');
             }
             out.push_str(&written);

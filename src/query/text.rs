@@ -96,6 +96,45 @@ impl Text {
         Ok(Text { excerpt: excerpt.clone(), dialect, tokens })
     }
 
+    /// For SQL that runs inside a load, where `@Name` is one word in every dialect.
+    pub fn read_with_variables(excerpt: &Excerpt, dialect: Engine) -> Result<Text, Diagnostic> {
+        let text = Text::read(excerpt, dialect)?;
+        let signs: Vec<_> = text.signed_words().map(|at| text.range(at).start - 1).collect();
+        if signs.is_empty() {
+            return Ok(text);
+        }
+        // The sign may have become the end of an operator, as in `>=@Name`, so the tokens must be made again.
+        let mut masked = excerpt.clone();
+        signs.iter().for_each(|&sign| masked.text.replace_range(sign..=sign, "_"));
+        let mut tokens = Text::read(&masked, dialect)?.tokens;
+        for token in tokens.iter_mut().filter(|token| signs.binary_search(&bytes(token.span).start).is_ok()) {
+            token.token = Token::make_word(text.slice(bytes(token.span)), None);
+        }
+        Ok(Text { tokens, ..text })
+    }
+
+    /// The words that follow a single `@` directly, in a dialect that reads it as an operator.
+    pub fn signed_words(&self) -> impl Iterator<Item = usize> {
+        (1..self.tokens.len()).filter(|&at| {
+            let before = self.slice(0..self.range(at).start);
+            matches!(self.token(at), Token::Word(word) if word.quote_style.is_none())
+                && before.ends_with('@')
+                && !before.ends_with("@@")
+        })
+    }
+
+    /// With spaces in place of all that is between its tokens, but for the line breaks.
+    pub fn without_comments(mut self) -> Text {
+        let mut blanked = String::with_capacity(self.excerpt.text.len());
+        for token in self.tokens.iter().map(|token| bytes(token.span)) {
+            let gap = self.slice(blanked.len()..token.start).bytes();
+            blanked.extend(gap.map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
+            blanked.push_str(self.slice(token));
+        }
+        self.excerpt.text = blanked;
+        self
+    }
+
     pub fn span(&self, range: Range<usize>) -> Span {
         self.excerpt.locate(range)
     }

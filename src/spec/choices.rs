@@ -112,6 +112,17 @@ pub enum LoadType {
     Manual,
 }
 
+/// Who writes a historization's load.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum HistoryType {
+    /// dwhc, from the definition's options.
+    #[default]
+    Generated,
+    /// You, in `procedure`.
+    Manual,
+}
+
 /// What the first load does with a column that was added to a history.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

@@ -7,8 +7,8 @@ use serde::{Deserialize, Deserializer};
 
 use super::shapes::{Form, schema};
 use super::{
-    ByTarget, Csv, Definition, Description, EmptySource, HistoryColumns, List, LoadType, Map, MissingRecords,
-    PackageType, Replacement, Scd, Test, Text, Warning, WhenAdded, Word,
+    ByTarget, Csv, Definition, Description, EmptySource, Historization, HistoryColumns, List, LoadType, Map,
+    PackageType, Replacement, Test, Text, Warning, Word,
 };
 use crate::yaml::Spanned;
 
@@ -34,6 +34,9 @@ pub struct Definitions {
     /// What `dwhc test` runs, each under a name that says what it shows.
     #[schemars(default, with = "Map<Test>")]
     pub tests: Vec<Definition<Test>>,
+    /// A text of MiniJinja `{% macro %}` blocks, which any SQL of the project can call as `{{ name(...) }}`.
+    #[schemars(default, with = "Option<String>")]
+    pub macros: Vec<Spanned<String>>,
 }
 
 /// A table that data is delivered to.
@@ -134,66 +137,6 @@ pub struct Transformation {
     pub allow: List<Warning>,
 }
 
-/// A table that keeps every version of its source's records, and the load that fills it.
-#[derive(Debug, Deserialize, JsonSchema)]
-#[schemars(deny_unknown_fields, extend("dependencies" = {"filter": ["missing_records"]}))]
-pub struct Historization {
-    /// What the history holds.
-    #[serde(default)]
-    pub description: Description,
-    /// The table, transformation or other object whose records are kept.
-    pub source: Spanned<String>,
-    /// The package that runs the load. Naming a new package creates it.
-    pub package: Word,
-    /// What a change does, for every column that `columns` gives no policy. Default: 2.
-    pub scd: Option<Spanned<Scd>>,
-    /// Settings for single columns of the source.
-    #[serde(default)]
-    pub columns: Map<HistorizedColumn>,
-    /// What happens to a key that the source no longer holds. Default: `close`.
-    #[serde(default)]
-    pub missing_records: MissingRecords,
-    /// What a load does when the source has no rows. Default: `stop_with_error`, but `continue` under `do_not_close`.
-    pub empty_source: Option<EmptySource>,
-    /// Whether the source's `hash_key` identifies records in place of its primary key. Default: false.
-    pub use_hash_key: Option<Spanned<bool>>,
-    /// A predicate on the source; other rows count as not delivered. It needs `missing_records` to be written.
-    /// This version of dwhc refuses it.
-    pub filter: Option<ByTarget>,
-    /// Other names for the three history columns than the project's.
-    #[serde(default)]
-    pub history_columns: HistoryColumns,
-    /// Indexes besides those that the load needs.
-    #[serde(default)]
-    pub indexes: Vec<Spanned<Index>>,
-    /// Its former names as `Schema.Table`. A deployment that finds the table under one renames it, with its rows.
-    #[serde(default)]
-    pub renamed_from: List<Text>,
-    /// Whether it takes over an existing table of its name, if that has the right columns and valid rows. Default: false.
-    #[serde(default)]
-    pub adopt: bool,
-    /// Warnings that are not reported for this historization.
-    #[serde(default)]
-    pub allow: List<Warning>,
-}
-
-/// How one column of the source is historized.
-#[derive(Debug, Deserialize, JsonSchema)]
-#[schemars(deny_unknown_fields)]
-pub struct HistorizedColumn {
-    /// What a change of this column does. Default: the historization's `scd`.
-    pub scd: Option<Spanned<Scd>>,
-    /// What the first load does after the column was added. Default: `new_version`; an SCD 0 column is always filled.
-    #[serde(default)]
-    pub when_added: WhenAdded,
-    /// Its former names. A deployment renames it with its data, also in the tables that copy it.
-    #[serde(default)]
-    pub renamed_from: List<Text>,
-    /// What the column holds. Default: the source's description of it.
-    #[serde(default)]
-    pub description: Description,
-}
-
 /// A table that stores a transformation's rows, and the load that fills it.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
@@ -214,6 +157,16 @@ pub struct Persisting {
     pub incremental_column: Option<Word>,
     /// For `manual`: the statements that load the table, or a mapping with those for each target.
     pub procedure: Option<ByTarget>,
+    /// What a load does when the transformation has no rows. Default: `continue`.
+    pub empty_source: Option<Spanned<EmptySource>>,
+    /// Statements that run first, in the load's transaction.
+    pub pre_script: Option<ByTarget>,
+    /// Statements that run last, in the load's transaction.
+    pub post_script: Option<ByTarget>,
+    /// Whether the load updates the table's statistics. Default: true.
+    pub update_statistics: Option<bool>,
+    /// The name of its procedure, which lies in `procedure_schema`. Default: `PERSIST_<Schema>_<Table>`.
+    pub procedure_name: Option<Word>,
     /// For `historical`: the view's names for the three history columns, if they are not the project's.
     pub history_columns: Option<Spanned<HistoryColumns>>,
     /// Indexes besides the primary key.

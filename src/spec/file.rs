@@ -115,6 +115,7 @@ impl File<Definitions> {
                     "transformations" => content.transformations.extend(section(node, &faulty, found)),
                     "persistings" => content.persistings.extend(section(node, &faulty, found)),
                     "tests" => content.tests.extend(section(node, &faulty, found)),
+                    "macros" => content.macros.extend(deserialize(node, found)),
                     "packages" => content.packages.extend(section(node, &faulty, found)),
                     _ => {}
                 }

@@ -4,6 +4,7 @@ mod choices;
 mod csv;
 mod definitions;
 mod file;
+mod historization;
 mod project;
 pub mod schema;
 mod shapes;
@@ -11,13 +12,13 @@ mod testing;
 mod validate;
 
 pub use choices::{
-    EmptySource, Engine, IdentifierCase, LoadType, MissingRecords, PackageType, Replacement, Scd, WhenAdded,
+    EmptySource, Engine, HistoryType, IdentifierCase, LoadType, MissingRecords, PackageType, Replacement, Scd,
+    WhenAdded,
 };
 pub use csv::{Csv, DateOrder, DecimalMark};
-pub use definitions::{
-    Column, Definitions, Historization, HistorizedColumn, Index, Package, Persisting, Table, Transformation,
-};
+pub use definitions::{Column, Definitions, Index, Package, Persisting, Table, Transformation};
 pub use file::{Definition, File};
-pub use project::{HistoryColumns, Project};
+pub use historization::{Historization, HistorizedColumn};
+pub use project::{HistoryColumns, Project, Variable};
 pub use shapes::{ByTarget, Description, List, Map, Text, Warning, Word};
 pub use testing::{OBJECT_KEYS, Rows, Test, TestLoad};

@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Description, Engine, IdentifierCase, List, Warning, Word};
+use super::{Description, Engine, IdentifierCase, List, Map, Warning, Word};
+use crate::yaml::Spanned;
 
 /// The newest format that this version reads.
 pub const FORMAT_VERSION: u32 = 1;
@@ -34,6 +35,9 @@ pub struct Project {
     /// The names of the columns that every history gets, unless it names its own.
     #[serde(default)]
     pub history_columns: HistoryColumns,
+    /// Values that the caller gives at run time, each under its name. The operations' SQL reads one as `@Name`.
+    #[serde(default)]
+    pub variables: Map<Variable>,
     /// Warnings that are not reported anywhere in the project.
     #[serde(default)]
     pub allow: List<Warning>,
@@ -43,7 +47,21 @@ fn format_version(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
     schemars::json_schema!({"oneOf": [{"const": FORMAT_VERSION.to_string(), "description": "The current format."}]})
 }
 
-/// The names of the three columns that a history has besides those of its source.
+/// A parameter of every procedure.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Variable {
+    /// The type as the project's dialect spells it.
+    #[serde(rename = "type")]
+    pub ty: Spanned<String>,
+    /// Its value when the caller gives none; it may be `null`. Without one, an operation that reads it fails then.
+    pub default: Option<Word>,
+    /// What it is for.
+    #[serde(default)]
+    pub description: Description,
+}
+
+/// The names of the columns that a history has besides those of its source.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct HistoryColumns {
@@ -53,4 +71,8 @@ pub struct HistoryColumns {
     pub valid_from: Option<Word>,
     /// When a version ends, exclusive; 9999-12-31 while it is current. Default: `DAT_BIS_HIST`.
     pub valid_to: Option<Word>,
+    /// Whether a version is the current one. There is no such column unless it is named.
+    pub is_current: Option<Word>,
+    /// The number of a version within its key, from 1. There is no such column unless it is named.
+    pub version: Option<Word>,
 }

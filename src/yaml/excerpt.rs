@@ -49,5 +49,5 @@ fn align(value: &str, style: Style, span: Span, file: &str) -> Excerpt {
         };
         rest = rest.get(written..).unwrap_or_default();
     }
-    Excerpt { text, span, runs }
+    Excerpt { text, span, runs, expansions: Vec::new() }
 }

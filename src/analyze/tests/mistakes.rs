@@ -28,7 +28,6 @@ fn against_the_schema() {
         ("missing-key", &[("  STG.Order:\n", "  ‸STG.Order:\n    filter: No > 0\n")]),
         ("missing-key", &[("No: int", "‸No: {description: Number}")]),
         ("missing-key", &[("transformations:\n", "transformations:\n  ‸A.B: {analyze: false}\n")]),
-        ("not-supported", &[(HISTORY, "    package: History\n    ‸filter: No > 0\n    missing_records: close\n")]),
         ("invalid-value", &[("", "    type: ‸merg\n    incremental_column: Total\n")]),
         ("invalid-value", &[("", "    ‸type:\n")]),
         ("invalid-value", &[("No: int", "‸No:")]),

@@ -1,5 +1,5 @@
 {% set block %}
-#variable_conflict {{ "use_column" if has_users_statements else "use_variable" }}
+#variable_conflict {{ "use_column" if has_users_sql else "use_variable" }}
 DECLARE
     {{ load_time.name | variable }} {{ load_time.type }} := COALESCE(load_time, {{ now }});
 {% for parameter in parameters %}

@@ -73,7 +73,8 @@ impl<'a> History<'a> {
         let delivered = delivery.fields();
         let is_stored = |field: &&Field| spec.key.contains(&field.name) || spec.policy(&field.name).is_some();
         let values: Vec<_> = delivered.iter().filter(is_stored).cloned().collect();
-        let incoming = if spec.calculated.is_empty() { values.clone() } else { delivered.clone() };
+        let is_read = |field: &&Field| is_stored(field) || spec.calculated_from.contains(&field.name);
+        let incoming: Vec<_> = delivered.iter().filter(is_read).cloned().collect();
         let taken = [delivered, table.fields.clone()].concat();
         let mark = |name: &str, ty| own_field(name, ty, &taken);
         // A calculation sees the delivered value of an SCD 0 column, so the kept one then needs a place of its own.

@@ -36,6 +36,7 @@ impl Resolver<'_> {
             if let Some(relation) = scope.relation(schema, &names[column - 1]) {
                 self.qualifier(&parts[..column], relation);
                 let found = self.column_of(relation, parts[column]);
+                self.qualify(&parts[..=column], relation, found.1.as_ref(), scope);
                 return if column + 1 == parts.len() { found } else { self.member(&found.0, parts) };
             }
         }
@@ -79,8 +80,11 @@ impl Resolver<'_> {
     pub(super) fn unknown_qualifier(&mut self, parts: &[&Ident], scope: &Scope) {
         let range = crate::query::text::extent(parts);
         let names: Vec<_> = scope.relations().filter_map(|relation| relation.name.as_ref()).collect();
-        let message = format!("nothing in `FROM` is called `{}` here", self.text.slice(range.clone()));
+        let place = if self.is_beside_rows(scope) { "no row" } else { "nothing in `FROM`" };
+        let message = format!("{place} is called `{}` here", self.text.slice(range.clone()));
         let help = match names.is_empty() {
+            true if self.is_beside_rows(scope) => "this value can read no row, so write a constant".to_owned(),
+            false if self.is_beside_rows(scope) => format!("write one of {}", listed(names.iter().copied())),
             true => "add it to the `FROM` clause".to_owned(),
             false => format!("add it to the `FROM` clause, or write one of {}", listed(names.iter().copied())),
         };
@@ -104,9 +108,9 @@ impl Resolver<'_> {
 
     fn bare_column(&mut self, ident: &Ident, name: &Name, scope: &Scope) -> (Value, Option<Name>) {
         let is_word = ident.quote_style.is_none();
-        if is_word && self.dialect == SqlServer && ident.value.starts_with(['@', '$']) {
+        if is_word && (ident.value.starts_with('@') || self.dialect == SqlServer && ident.value.starts_with('$')) {
             self.facts.mixes_rows = true;
-            return (Value::UNKNOWN, None);
+            return (self.value_of_variable(ident), None);
         }
         for level in scope.levels() {
             let mut matches = level.from.columns().filter(|(_, field)| field.is(name));
@@ -115,7 +119,9 @@ impl Resolver<'_> {
                 if !others.is_empty() {
                     self.ambiguous(ident, [relation].into_iter().chain(others).flatten());
                 }
-                return self.found(ident, field);
+                let found = self.found(ident, field);
+                relation.iter().for_each(|relation| self.qualify(&[ident], relation, found.1.as_ref(), scope));
+                return found;
             }
             if let Some(field) = level.aliases.iter().rfind(|field| field.is(name)) {
                 self.facts.alias_uses.insert(bytes(ident.span).start);
@@ -143,7 +149,8 @@ impl Resolver<'_> {
             return (Value::UNKNOWN, None);
         }
         if !scope.levels().any(|level| level.from.is_open()) && !self.is_system_column(name) {
-            self.unknown_column(ident, &scope.relations().collect::<Vec<_>>(), scope.aliases);
+            let visible = scope.relations().take(if self.is_beside_rows(scope) { 1 } else { usize::MAX });
+            self.unknown_column(ident, &visible.collect::<Vec<_>>(), scope.aliases);
         }
         self.unresolved(ident)
     }
@@ -181,11 +188,13 @@ impl Resolver<'_> {
         };
         let message = match relations {
             [only] => format!("{} has no column `{}`", title(only), ident.value),
+            [] if self.in_option => format!("there is no row here to have a column `{}`", ident.value),
             _ => format!("nothing in `FROM` has a column `{}`", ident.value),
         };
         let fields = relations.iter().flat_map(|relation| &relation.rows.fields).chain(aliases);
         let names: Vec<_> = fields.filter_map(|field| field.name.as_ref()).collect();
         let help = match (ident.quote_style, names.is_empty()) {
+            (_, true) if self.in_option => "write a text in single quotes".to_owned(),
             (_, true) => "add the object that has it to the `FROM` clause".to_owned(),
             (Some('"'), _) => {
                 format!("write a text in single quotes; the columns are {}", listed(names.iter().copied()))

@@ -277,6 +277,7 @@ impl Resolver<'_> {
             _ if is_method => format!(".{last}"),
             _ => String::new(),
         };
+        self.refuse_many_rows(function, &name, scope);
         let takes_a_part = self.dialect == SqlServer && TAKE_A_PART.contains(&&*name);
         let mut values = Vec::new();
         for (index, expr) in arguments(function).into_iter().enumerate() {

@@ -4,10 +4,12 @@ mod column;
 mod expr;
 mod from;
 mod object;
+mod option;
 mod scope;
 mod select;
 mod star;
 mod statement;
+mod variable;
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -39,6 +41,7 @@ pub struct Facts {
     pub alias_uses: HashSet<usize>,
     pub inputs: Vec<(ObjectName, Span)>,
     pub references: Vec<Reference>,
+    pub variables: Vec<Name>,
     pub diagnostics: Vec<Diagnostic>,
     /// A row depends on more than one row of one input.
     pub mixes_rows: bool,
@@ -81,6 +84,8 @@ pub struct Resolver<'a> {
     goal: Goal,
     /// A script may use objects and variables that the project does not define.
     in_script: bool,
+    /// The outermost scope holds the rows that the load provides.
+    in_option: bool,
     /// The CTEs in sight, the innermost last.
     ctes: Vec<(Name, Rows)>,
     facts: Facts,
@@ -88,11 +93,21 @@ pub struct Resolver<'a> {
 
 impl<'a> Resolver<'a> {
     pub fn new(text: &'a Text, context: Context<'a>, goal: Goal) -> Self {
-        Self { text, dialect: text.dialect, context, goal, in_script: false, ctes: Vec::new(), facts: Facts::default() }
+        Self {
+            text,
+            dialect: text.dialect,
+            context,
+            goal,
+            in_script: false,
+            in_option: false,
+            ctes: Vec::new(),
+            facts: Facts::default(),
+        }
     }
 
     /// The columns of a view, if all of them are known.
     pub fn view(mut self, query: &ast::Query) -> (Facts, Option<Vec<Output>>) {
+        self.refuse_variables();
         let rows = self.query(query, &Scope::root());
         self.facts.mixes_rows |= super::repair::all_passed_over(self.text).next().is_some();
         let mut outputs: Vec<Output> = Vec::new();

@@ -131,7 +131,7 @@ impl Resolver<'_> {
     }
 }
 
-fn rows_of(object: &Object, place: &std::ops::Range<usize>) -> Rows {
+pub(super) fn rows_of(object: &Object, place: &std::ops::Range<usize>) -> Rows {
     let fields = object.readable_columns().map(|column| {
         let symbol = ColumnName { object: object.name.clone(), column: column.name.clone() };
         let value =

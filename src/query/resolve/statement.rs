@@ -17,6 +17,7 @@ use crate::spec::Engine;
 impl Resolver<'_> {
     pub fn script(mut self, statements: &[(usize, Statement)]) -> Facts {
         self.in_script = true;
+        self.find_variables();
         statements.iter().for_each(|(_, statement)| self.statement(statement));
         self.facts
     }
@@ -42,6 +43,7 @@ impl Resolver<'_> {
             }
         }
         self.facts.names.clear();
+        self.find_variables();
         self.facts
     }
 

@@ -47,7 +47,10 @@ JOIN "IMP"."Sale" AS "s" ON "ItemId" = "c"."Id""#;
 #[test]
 fn a_script_has_its_names_spelled() {
     for (sql, expected) in [
-        ("UPDATE i SET name = @x FROM imp.item I -- all", "UPDATE [I] SET [Name] = @x FROM [IMP].[Item] I; -- all"),
+        (
+            "UPDATE i SET name = @dwhc_x FROM imp.item I -- all",
+            "UPDATE [I] SET [Name] = @dwhc_x FROM [IMP].[Item] I; -- all",
+        ),
         (
             "SELECT id INTO #t FROM imp.item; INSERT Audit.Log SELECT x FROM #t;",
             "SELECT [Id] INTO #t FROM [IMP].[Item]; INSERT Audit.Log SELECT x FROM #t;",

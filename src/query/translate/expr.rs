@@ -12,12 +12,22 @@ use super::functions::{Call, Function};
 use super::sql::{Binding, Sql, atom, block, clause, hanging};
 use super::{Operand, Translator};
 use crate::model::Type;
+use crate::query::Wanted;
 use crate::query::infer::{self, Literal, Typed};
 use crate::query::respell::Named;
 use crate::query::text::{Text, bytes, extent};
 use crate::spec::Engine::{DuckDb, Postgres, SqlServer};
 
 impl Translator<'_> {
+    /// All of an option's expression.
+    pub fn option(&mut self, expr: &Expr, wanted: Wanted) -> String {
+        match wanted {
+            Wanted::Condition => self.condition(expr).text,
+            Wanted::Instant => self.operand(expr).sql.text,
+            Wanted::Value(ty) => self.alternative(expr, ty).text,
+        }
+    }
+
     pub(super) fn operand(&mut self, expr: &Expr) -> Operand {
         let sql = match self.expr(expr) {
             // In T-SQL a condition is no value.
@@ -129,6 +139,11 @@ impl Translator<'_> {
         let written = self.text.slice(place.clone());
         if self.facts.alias_uses.contains(&place.start) {
             return self.refuse(place, format!("`{written}`, an alias from the same select list,"));
+        }
+        match self.facts.names.get(&place.start).filter(|(end, _)| *end == place.end) {
+            Some((_, Named::Variable(name))) => return atom!("{}", self.naming.variable(name)),
+            Some((_, Named::OfRow(alias, name))) => return atom!("{alias}.{}", self.naming.quote(name)),
+            _ => {}
         }
         if *typed != Typed::UNKNOWN && parts.iter().all(|part| matches!(self.named(part), Some(Named::Word(_)))) {
             // The schema adds nothing to the name of an item of `FROM`.

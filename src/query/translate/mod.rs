@@ -53,7 +53,8 @@ pub fn diagnostics(refusals: Vec<Refusal>) -> impl Iterator<Item = Diagnostic> {
     places.into_iter().map(|(span, (what, targets))| {
         let names: Vec<_> = targets.iter().map(Engine::to_string).collect();
         let keys: String = targets.iter().map(|target| format!("{}: ..., ", target.key())).collect();
-        let help = format!("say it another way, or give each target its own SQL, as in `sql: {{{keys}default: ...}}`");
+        let help =
+            format!("say it another way, or give each target its own SQL in a mapping: `{{{keys}default: ...}}`");
         Diagnostic::new(
             Code::UntranslatableSql,
             span,

@@ -20,6 +20,11 @@ const SYNONYMS: Synonyms = &[
     ("type", &["datatype", "loadtype", "kind", "strategy"]),
     ("scd", &["scdtype", "type"]),
     ("incremental_column", &["watermark", "cursor"]),
+    ("filter", &["where"]),
+    ("effective_from", &["updatedat"]),
+    ("pre_script", &["prehook", "prestatements"]),
+    ("post_script", &["posthook", "poststatements"]),
+    ("variables", &["vars", "parameters"]),
     ("dialect", &["engine", "adapter"]),
     ("name", &["project"]),
     ("tests", &["unittests"]),
@@ -44,10 +49,10 @@ fn proper_place(entry: &Entry, place: &Place, rule: Rule) -> Option<&'static str
         "materialized" => "a transformation is a view; store its rows with an entry under `persistings`",
         "schema" | "name" if place.path.len() == 2 => "the key above it is the whole name, as `Schema.Object`",
         "version" if is_top => "remove it; a project's format is `format_version` in dwhc.yaml",
-        "name" | "dialect" | "targets" | "procedure_schema" | "history_columns" | "allow" if is_top => {
+        "name" | "dialect" | "targets" | "procedure_schema" | "history_columns" | "variables" | "allow" if is_top => {
             "it is a setting of the project, so move it to dwhc.yaml"
         }
-        "tables" | "historizations" | "transformations" | "persistings" | "packages" | "tests" if is_top => {
+        "tables" | "historizations" | "transformations" | "persistings" | "packages" | "tests" | "macros" if is_top => {
             "move it to a file under definitions/"
         }
         key if key.contains('.') && is_top => "indent it under its section, such as `tables:`",
@@ -107,7 +112,7 @@ pub fn missing(key: &str, place: &Place) -> Option<Diagnostic> {
     }
     let help = match key {
         "missing_records" => {
-            "with `filter`, write `missing_records: do_not_close`, or `close` to end every key outside the filter"
+            "with `filter` or `deleted_when`, write `missing_records: do_not_close`, or `close` to end every other key"
                 .into()
         }
         "sql" => "add `sql:` with a SELECT statement, or `sql_file:` with the path of one".into(),

@@ -1,0 +1,142 @@
+//! The values of a historization's further options.
+
+use crate::analyze::columns::Columns;
+use crate::analyze::report::Report;
+use crate::analyze::scope::{Built, WithTarget};
+use crate::analyze::sql::{Parsed, Sql as Tree};
+use crate::analyze::{constant, stored};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{Column, ColumnName, Historization, Name, Sql, Type};
+use crate::query::{Row, Wanted};
+use crate::source::Span;
+use crate::spec::{self, ByTarget, Word};
+
+/// Reads options against the source, and against the table as far as it is known without them.
+pub struct Options<'a> {
+    pub spec: &'a spec::Historization,
+    pub parsed: &'a Parsed,
+    pub source: &'a Built,
+    pub catalog: WithTarget<'a>,
+    pub report: &'a mut Report,
+    pub variables: Vec<Name>,
+}
+
+impl Options<'_> {
+    /// Gives the source's columns that each calculated column is made from.
+    pub fn fill(mut self, history: &mut Historization) -> Vec<Vec<ColumnName>> {
+        let spec = self.spec;
+        // The aliases are those of `plan::history`.
+        let src = [Row { alias: "src", of: &self.source.object }];
+        let cur = [Row { alias: "cur", of: self.catalog.target }];
+        let mut option = |sql: &Option<ByTarget>, rows, wanted| Some(self.expression(sql.as_ref()?, rows, wanted).0);
+        history.filter = option(&spec.filter, &src, Wanted::Condition);
+        history.deleted_when = option(&spec.deleted_when, &src, Wanted::Condition);
+        history.close_filter = option(&spec.close_filter, &cur, Wanted::Condition);
+        history.effective_from = option(&spec.effective_from, &src, Wanted::Instant);
+        history.keep_latest_by = spec.keep_latest_by.as_ref().and_then(|word| self.ordered_column(word));
+        history.first_valid_from = spec.first_valid_from.as_ref().and_then(|word| self.first_start(word));
+        history.max_closed_percent = spec.max_closed_percent.as_ref().and_then(|word| self.percentage(word));
+        history.empty_values = spec.columns.0.iter().filter_map(|(name, one)| self.empty_value(name, one)).collect();
+        let origins = self.calculate(history);
+        history.operation.extras.reads(self.variables);
+        origins
+    }
+
+    /// With the columns that it reads.
+    fn expression(&mut self, written: &ByTarget, rows: &[Row], wanted: Wanted) -> (Sql, Vec<ColumnName>) {
+        let (mut sql, mut read) = (Sql::new(), Vec::new());
+        for variant in self.parsed.variants.iter().filter(|variant| variant.key == written.key) {
+            let Tree::Expression(expression) = &variant.sql else { continue };
+            let (resolved, origin) = expression.resolve(self.catalog.context(), rows, wanted, &variant.targets);
+            self.report.diagnostics.extend(resolved.diagnostics);
+            self.report.references.extend(resolved.references);
+            self.variables.extend(resolved.variables);
+            sql.extend(resolved.sql);
+            read.extend_from_slice(origin.columns());
+        }
+        read.sort();
+        read.dedup();
+        (sql, read)
+    }
+
+    fn calculate(&mut self, history: &mut Historization) -> Vec<Vec<ColumnName>> {
+        let (table, mut delivery) = (self.catalog.target, self.source.object.clone());
+        // By then the load has computed the hashes that a table does not store.
+        delivery.columns.iter_mut().for_each(|column| column.hash_of.clear());
+        let rows = [Row { alias: "incoming", of: &delivery }, Row { alias: "stored", of: table }];
+        let mut origins = Vec::new();
+        for (name, written) in &self.spec.calculated_columns.0 {
+            let Some(Column { name, ty, .. }) = table.column(&Name::new(name)) else { continue };
+            let value = written.sql.as_ref().filter(|_| *ty != Type::Unknown);
+            let (sql, read) = value.map(|sql| self.expression(sql, &rows, Wanted::Value(ty))).unwrap_or_default();
+            let (own, read): (Vec<_>, Vec<_>) = read.into_iter().partition(|column| column.object == table.name);
+            if let Some(sql) = value.filter(|_| history.source_has_versions) {
+                self.refuse_chains(sql, &own, history);
+            }
+            for from in read.iter().filter(|column| column.object == delivery.name) {
+                self.check_carried(&from.column, written.key);
+                history.calculated_from.push(from.column.clone());
+            }
+            history.calculated.push((name.clone(), sql));
+            origins.push(read);
+        }
+        origins
+    }
+
+    /// One load may add several versions of a key, and it does so without a loop.
+    fn refuse_chains(&mut self, sql: &ByTarget, stored: &[ColumnName], history: &Historization) {
+        let is_calculated = |name: &Name| self.spec.calculated_columns.0.iter().any(|(one, _)| Name::new(one) == *name);
+        let mut names = stored.iter().map(|column| &column.column);
+        if let Some(name) = names.find(|name| is_calculated(name) || **name == history.history_columns.surrogate_key) {
+            let message = format!("under `source_has_versions`, a calculation cannot read `stored.{name}`");
+            let help = "compute it in a transformation over the history, with a window function";
+            self.report.push(Diagnostic::new(Code::NotSupported, sql.key, message, help));
+        }
+    }
+
+    /// The load keeps a column that it needs in its work tables, even one that is excluded.
+    fn check_carried(&mut self, name: &Name, at: Span) {
+        if self.catalog.target.column(name).is_none() {
+            stored::copies(self.source, |other| other == name, at, self.catalog.scope.settings, self.report);
+        }
+    }
+
+    fn ordered_column(&mut self, word: &Word) -> Option<Name> {
+        let source = &self.source.object;
+        let Column { name, ty, .. } =
+            Columns { object: &source.name, all: &source.columns }.find(word, word.span, self.report)?;
+        self.check_carried(name, word.span);
+        let is_ordered = matches!(ty, Type::Text { .. } | Type::Binary { .. } | Type::RowVersion | Type::Boolean);
+        if is_ordered || ty.is_numeric() || ty.is_temporal() || *ty == Type::Unknown {
+            return Some(name.clone());
+        }
+        let message = format!(
+            "`{name}` is `{}`, which has no order to tell the latest row by",
+            ty.display(self.catalog.scope.settings.dialect)
+        );
+        let help = "choose a number or a time that is greater in newer rows";
+        self.report.fail(Diagnostic::new(Code::InvalidValue, word.span, message, help))
+    }
+
+    fn first_start(&mut self, word: &Word) -> Option<String> {
+        let help = "write `load_time`, or a time like `1900-01-01`";
+        (&***word != "load_time").then(|| constant::read(word, &Type::INSTANT, help, self.report))?
+    }
+
+    fn percentage(&mut self, word: &Word) -> Option<f64> {
+        let number = word.trim_end_matches(['%', ' ']).parse().ok().filter(|number| (0.0..=100.0).contains(number));
+        number.or_else(|| {
+            let message = format!("`max_closed_percent` cannot be {}", crate::value::quote(word));
+            self.report.fail(Diagnostic::new(Code::InvalidValue, word.span, message, "write a number from 0 to 100"))
+        })
+    }
+
+    fn empty_value(&mut self, name: &str, written: &spec::HistorizedColumn) -> Option<(Name, Sql)> {
+        let Column { name, ty, .. } = self.catalog.target.column(&Name::new(name))?;
+        let sql = match (&written.empty_value, &written.empty_value_sql) {
+            (Some(word), _) if !word.is_null() => constant::sql(word, ty, self.catalog.scope.settings, self.report)?,
+            (_, sql) => self.expression(sql.as_ref()?, &[], Wanted::Value(ty)).0,
+        };
+        Some((name.clone(), sql))
+    }
+}

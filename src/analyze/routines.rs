@@ -1,0 +1,105 @@
+//! What both kinds of operation may have around their load, or in its place.
+//!
+//! Routines are resolved last, since they may write any table, and read what depends on their own.
+
+use rayon::prelude::*;
+
+use super::declare::Declarations;
+use super::report::Report;
+use super::scope::{Built, Scope};
+use super::settings::Settings;
+use super::sql::Parsed;
+use super::{macros, names};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{Extras, Kind, Naming, Object, Persisting, PersistingType, Sql};
+use crate::query::{Resolved, Script};
+use crate::source::Span;
+use crate::spec::{ByTarget, EmptySource, Word};
+use crate::yaml::Spanned;
+
+#[derive(Clone, Copy)]
+pub enum Part {
+    Before,
+    Body,
+    After,
+}
+
+/// Hand-written statements, for some of the targets.
+pub struct Routine {
+    pub part: Part,
+    pub script: Script,
+    pub targets: Vec<Naming>,
+}
+
+/// Without the scripts, which [`resolve`] adds.
+pub fn extras(statistics: Option<bool>, procedure: Option<&Word>, settings: &Settings, report: &mut Report) -> Extras {
+    let procedure_name = procedure.map(|word| {
+        if let Some((_, name)) = word.rsplit_once('.') {
+            let message = format!("`{}` has a schema, and procedures lie in `{}`", &***word, settings.procedure_schema);
+            let help = "write the name alone";
+            report.suggest(Diagnostic::new(Code::InvalidName, word.span, message, help), Some(name));
+        }
+        names::declared(word, word.span, settings, report)
+    });
+    Extras { leaves_statistics: statistics == Some(false), procedure_name, ..Extras::default() }
+}
+
+/// `at` is the `manual` of its `type`.
+pub fn check_manual(at: Span, body: Option<&ByTarget>, empty: Option<&Spanned<EmptySource>>, report: &mut Report) {
+    if body.is_none() {
+        let help = "add `procedure: |` with the statements; under another `type`, `dwhc show --body` prints some to start from";
+        report.push(Diagnostic::new(Code::MissingProcedure, at, "a manual load needs its statements", help));
+    }
+    if let Some(skips) = empty.filter(|empty| empty.value == EmptySource::StopWithoutError) {
+        let help = "write `continue`, and let `procedure` write nothing when the source is empty";
+        report.push(Diagnostic::new(Code::NotSupported, skips.span, "dwhc cannot skip a manual load", help));
+    }
+}
+
+/// Gives each of these declarations' objects its routines.
+pub fn resolve(
+    operations: &[(usize, Parsed)],
+    settings: &Settings,
+    declarations: &Declarations,
+    built: &mut [Option<Built>],
+    report: &mut Report,
+) {
+    let scope = Scope { settings, declarations, built };
+    let resolve = |(index, parsed): &(usize, Parsed)| {
+        let context = scope.context(&declarations.all[*index].name);
+        parsed.routines.iter().map(|routine| routine.script.resolve(context, &routine.targets)).collect()
+    };
+    let resolved: Vec<Vec<Resolved<String>>> = operations.par_iter().map(resolve).collect();
+    for ((index, parsed), resolved) in operations.iter().zip(resolved) {
+        let mut found = Report::default();
+        for (routine, Resolved { sql, diagnostics, references, variables, .. }) in parsed.routines.iter().zip(resolved)
+        {
+            found.references.extend(references);
+            // Its own table has no columns to translate by if it has errors.
+            let is_sound = |one: &Diagnostic| built[*index].is_some() || one.code != Code::UntranslatableSql;
+            found.diagnostics.extend(diagnostics.into_iter().filter(is_sound));
+            let Some(Built { object, .. }) = &mut built[*index] else { continue };
+            if let Some(place) = place_of(object, routine.part) {
+                place.extend(sql);
+            }
+            if let Some(operation) = object.operation_mut() {
+                operation.extras.reads(variables);
+            }
+        }
+        macros::explain(&parsed.calls, &mut found);
+        found.allow(declarations.all[*index].body.allowed());
+        report.absorb(found);
+    }
+}
+
+fn place_of(object: &mut Object, part: Part) -> Option<&mut Sql> {
+    match part {
+        Part::Before => Some(object.operation_mut()?.extras.pre_script.get_or_insert_default()),
+        Part::After => Some(object.operation_mut()?.extras.post_script.get_or_insert_default()),
+        Part::Body => match &mut object.kind {
+            Kind::Historization(history) => history.manual.as_mut(),
+            Kind::Persisting(Persisting { how: PersistingType::Manual(body), .. }) => Some(body),
+            _ => None,
+        },
+    }
+}

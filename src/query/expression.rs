@@ -1,0 +1,139 @@
+//! A predicate or a value among an operation's options, which the plan puts inside a statement of its own.
+
+use sqlparser::ast::{self, BinaryOperator as Op, Expr, UnaryOperator};
+
+use super::parse::{self, Tree, with_stack};
+use super::resolve::{Facts, Goal, Resolver};
+use super::respell::Respeller;
+use super::text::{Text, WAY_OUT};
+use super::translate::Translator;
+use super::{Context, Resolved, write};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{Naming, Object, ObjectName, Origin, Type};
+use crate::source::{Excerpt, Span};
+use crate::spec::Engine::{self, DuckDb, Postgres, SqlServer};
+
+pub struct Expression {
+    text: Text,
+    tree: Tree<ast::Expr>,
+}
+
+/// A row that an expression reads with no `FROM`. A column with no qualifier belongs to the first.
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    pub alias: &'static str,
+    pub of: &'a Object,
+}
+
+/// What an expression must give.
+#[derive(Clone, Copy)]
+pub enum Wanted<'a> {
+    Condition,
+    /// A date or a timestamp. One with a zone is taken in UTC.
+    Instant,
+    /// A value for a column of this type.
+    Value(&'a Type),
+}
+
+impl Expression {
+    pub fn parse(sql: &Excerpt, dialect: Engine) -> Result<Expression, Diagnostic> {
+        let read = || {
+            let text = Text::read_with_variables(sql, dialect)?.without_comments();
+            Ok(Expression { tree: parse::expression(&text)?, text })
+        };
+        read().map_err(|error: Diagnostic| {
+            let way_out = "what dwhc cannot read can be a column of a transformation with `analyze: false`";
+            Diagnostic { help: error.help.replace(WAY_OUT, way_out), ..error }
+        })
+    }
+
+    /// Each place where a subquery in it names a defined object.
+    pub fn inputs(&self, context: Context) -> Vec<(ObjectName, Span)> {
+        self.walk(context, Goal::Inputs, &[]).0.inputs
+    }
+
+    /// Each text is one line without comments, in which the columns of `rows` are qualified.
+    pub fn resolve(
+        &self,
+        context: Context,
+        rows: &[Row],
+        wanted: Wanted,
+        targets: &[Naming],
+    ) -> (Resolved<String>, Origin) {
+        let (mut facts, origin) = self.walk(context, Goal::Everything, rows);
+        let Some(root) = &self.tree.root else { return Default::default() };
+        let ty = facts.type_of(root).ty.clone();
+        if facts.is_sound() {
+            facts.diagnostics.extend(self.misfit(&ty, wanted));
+        }
+        let own = |respeller: Respeller| self.adapted(respeller.all(), root, &ty, wanted);
+        let other = |translator: &mut Translator| translator.option(root, wanted);
+        let mut sql = with_stack(self.tree.depth, || write(&self.text, &mut facts, targets, own, other));
+        for (&engine, text) in &mut sql {
+            *text = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ");
+            if let (Wanted::Instant, Type::TimestampTz { .. }) = (wanted, &ty) {
+                *text = in_utc(text, engine);
+            }
+        }
+        (Resolved::new(facts, None, sql), origin)
+    }
+
+    fn walk(&self, context: Context, goal: Goal, rows: &[Row]) -> (Facts, Origin) {
+        let option = |root| Resolver::new(&self.text, context, goal).option(root, rows);
+        with_stack(self.tree.depth, || self.tree.root.as_ref().map(option).unwrap_or_default())
+    }
+
+    fn misfit(&self, ty: &Type, wanted: Wanted) -> Option<Diagnostic> {
+        let (what, help) = match wanted {
+            _ if *ty == Type::Unknown => return None,
+            Wanted::Condition if *ty != Type::Boolean => ("a condition", "compare it with something"),
+            Wanted::Instant if !ty.is_temporal() || matches!(ty, Type::Time { .. }) => {
+                ("a date or a timestamp", "cast it, or choose another column")
+            }
+            _ => return None,
+        };
+        let message = format!("this is `{}`, where {what} is needed", ty.display(self.text.dialect));
+        let span = self.text.span(self.text.range_of(0..self.text.tokens.len()));
+        Some(Diagnostic::new(Code::InvalidValue, span, message, help))
+    }
+
+    /// In T-SQL a `bit` is no condition and a condition is no value, but an option takes either for both.
+    fn adapted(&self, sql: String, root: &Expr, ty: &Type, wanted: Wanted) -> String {
+        match (wanted, is_condition(root)) {
+            _ if self.text.dialect != SqlServer => sql,
+            (Wanted::Condition, false) if *ty == Type::Boolean => format!("({sql}) = 1"),
+            (Wanted::Value(_), true) => format!("CASE WHEN {sql} THEN 1 WHEN NOT ({sql}) THEN 0 END"),
+            _ => sql,
+        }
+    }
+}
+
+fn is_condition(expr: &Expr) -> bool {
+    match expr {
+        Expr::Nested(inner) => is_condition(inner),
+        Expr::BinaryOp { op, .. } => {
+            matches!(op, Op::And | Op::Or | Op::Eq | Op::NotEq | Op::Lt | Op::LtEq | Op::Gt | Op::GtEq)
+        }
+        Expr::UnaryOp { op, .. } => *op == UnaryOperator::Not,
+        Expr::IsNull(_)
+        | Expr::IsNotNull(_)
+        | Expr::IsDistinctFrom(..)
+        | Expr::IsNotDistinctFrom(..)
+        | Expr::In { .. }
+        | Expr::Between { .. }
+        | Expr::Like { .. }
+        | Expr::AnyOp { .. }
+        | Expr::AllOp { .. }
+        | Expr::Exists { .. } => true,
+        _ => false,
+    }
+}
+
+/// A plain cast would give the time in the value's zone, or in the session's.
+fn in_utc(instant: &str, engine: Engine) -> String {
+    match engine {
+        SqlServer => format!("SWITCHOFFSET({instant}, '+00:00')"),
+        Postgres => format!("({instant}) AT TIME ZONE 'UTC'"),
+        DuckDb => format!("make_timestamp(epoch_us({instant}))"),
+    }
+}

@@ -1,0 +1,108 @@
+//! `@Name`. Variables are found among the tokens, so that they work in a script that has no tree too.
+
+use sqlparser::ast::Ident;
+use sqlparser::tokenizer::Token;
+
+use super::Resolver;
+use super::scope::Value;
+use crate::diagnostic::{Code, Diagnostic, closest};
+use crate::model::{Name, Type, Variable};
+use crate::query::respell::Named;
+use crate::query::text::{Text, bytes, closes, opens};
+use crate::spec::Engine::SqlServer;
+
+/// The words that end the look back for the start of a T-SQL statement.
+const STATEMENTS: &[&str] = &[
+    "DECLARE", "EXEC", "EXECUTE", "SELECT", "SET", "INSERT", "UPDATE", "DELETE", "MERGE", "IF", "WHILE", "FETCH",
+    "THROW", "PRINT", ";",
+];
+
+impl Resolver<'_> {
+    pub(super) fn find_variables(&mut self) {
+        let text = self.text;
+        let has_locals = self.in_script && self.dialect == SqlServer;
+        let locals = mentions(text).filter(|&(at, _)| has_locals && is_declaration(text, at));
+        let locals: Vec<_> = locals.map(|(_, name)| name).collect();
+        for (at, name) in mentions(text).filter(|&(at, _)| !(has_locals && is_argument_name(text, at))) {
+            let span = text.span(text.range(at));
+            match self.variable(&name) {
+                Some(_) if has_locals && is_declaration(text, at) => {
+                    let message = format!("`@{name}` is a parameter of the procedure already");
+                    self.report(Diagnostic::new(Code::DuplicateObject, span, message, "choose another name"));
+                }
+                Some(variable) => {
+                    self.facts.reads_broken |= variable.ty == Type::Unknown;
+                    self.facts.variables.push(variable.name.clone());
+                    self.note(text.range(at), Named::Variable(variable.name));
+                }
+                None if has_locals && (locals.contains(&name) || name.lowercase().starts_with(Variable::RESERVED)) => {}
+                None => {
+                    let message = format!("there is no variable `@{name}`");
+                    let help = format!("declare it in dwhc.yaml: `variables: {{{name}: {{type: <type>}}}}`");
+                    let load_time = Variable::load_time();
+                    let known = self.context.catalog.variables().iter().chain([&load_time]).map(|one| &one.name);
+                    let meant = closest(name.as_str(), known.chain(&locals)).map(|meant| format!("@{meant}"));
+                    self.report(Diagnostic::new(Code::UnknownVariable, span, message, help).did_you_mean(meant));
+                }
+            }
+        }
+    }
+
+    /// Outside T-SQL the engine would take `@Year` for the absolute value of a column.
+    pub(super) fn refuse_variables(&mut self) {
+        let text = self.text;
+        let signed = text.signed_words().map(|at| (at, Name::new(text.slice(text.range(at)))));
+        let declared: Vec<_> = signed.filter(|(_, name)| self.variable(name).is_some()).collect();
+        for (at, name) in mentions(text).chain(declared) {
+            let end = text.range(at).end;
+            let message = format!("a transformation is a view, which cannot read the variable `@{name}`");
+            let help = "use it in a historization's `filter`, or in a script; for a constant, call a macro";
+            let span = text.span(end - name.as_str().len() - 1..end);
+            self.report(Diagnostic::new(Code::UnknownVariable, span, message, help));
+        }
+    }
+
+    /// What is known of a word that starts with `@`.
+    pub(super) fn value_of_variable(&self, ident: &Ident) -> Value {
+        let variable = match self.facts.names.get(&bytes(ident.span).start) {
+            Some((_, Named::Variable(name))) => self.variable(name),
+            _ => None,
+        };
+        variable.map_or(Value::UNKNOWN, |variable| Value::of(variable.parameter_type()))
+    }
+
+    fn variable(&self, name: &Name) -> Option<Variable> {
+        let declared = self.context.catalog.variables().iter().find(|variable| variable.name == *name);
+        declared.cloned().or_else(|| Some(Variable::load_time()).filter(|own| own.name == *name))
+    }
+}
+
+/// Each token that is a variable, and its name.
+fn mentions(text: &Text) -> impl Iterator<Item = (usize, Name)> {
+    (0..text.tokens.len()).filter_map(|at| match text.token(at) {
+        Token::Word(word) if word.quote_style.is_none() => {
+            Some((at, Name::new(word.value.strip_prefix('@').filter(|name| !name.starts_with('@'))?)))
+        }
+        _ => None,
+    })
+}
+
+fn is_declaration(text: &Text, at: usize) -> bool {
+    text.is(at.wrapping_sub(1), &["DECLARE", ","]) && is_in_statement(text, at, &["DECLARE"])
+}
+
+/// As in `EXEC p @Name = 1`.
+fn is_argument_name(text: &Text, at: usize) -> bool {
+    let takes_the_result = text.is(at.wrapping_sub(1), &["EXEC", "EXECUTE"]);
+    text.is(at + 1, &["="]) && !takes_the_result && is_in_statement(text, at, &["EXEC", "EXECUTE"])
+}
+
+/// Whether a token is in a statement that starts with one of these words, and in none of its parentheses.
+fn is_in_statement(text: &Text, at: usize, words: &[&str]) -> bool {
+    let mut depth = 0_i64;
+    let start = (0..at).rev().find(|&at| {
+        depth += i64::from(closes(text.token(at))) - i64::from(opens(text.token(at)));
+        depth < 0 || depth == 0 && text.is(at, STATEMENTS)
+    });
+    start.is_some_and(|start| text.is(start, words))
+}
