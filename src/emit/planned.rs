@@ -7,7 +7,7 @@ use crate::plan::{self, Field, Table, TableRecord};
 
 /// The work tables, each with its columns. Those whose names end in `:` hold numbers, and the others text.
 #[rustfmt::skip]
-const TABLES: [(&str, &[&str]); 5] = [
+const TABLES: [(&str, &[&str]); 6] = [
     ("project", &["name", "is_whole:"]),
     ("planned", &[
         "id", "kind", "schema_name", "object_name", "fingerprint", "shape", "keeps", "adopts:", "switched:", "owner_id",
@@ -15,9 +15,10 @@ const TABLES: [(&str, &[&str]); 5] = [
     ]),
     ("planned_columns", &[
         "object_id", "sort_order:", "id", "column_name", "type_name", "is_required:", "family", "extent:", "fraction:",
-        "variety:", "key_role", "former_role", "fills:",
+        "variety:", "key_role", "fills:", "guides:",
     ]),
     ("former_names", &["object_id", "column_id", "former_id", "schema_name", "object_name"]),
+    ("former_roles", &["object_id", "column_id", "key_role"]),
     ("adoption", &["object_id", "cause", "query"]),
 ];
 
@@ -97,8 +98,8 @@ impl Writer {
                 capacity.fraction,
                 capacity.variety,
                 text(&column.role),
-                text(&column.former_role),
                 u8::from(column.fills),
+                u8::from(column.guides),
             )
         });
 
@@ -114,6 +115,9 @@ impl Writer {
         let former_columns = object.renamed.columns.iter().map(|(column, former)| {
             format!("{id}, {}, {}, {none}, {none}", text(column.lowercase()), text(former.lowercase()))
         });
+        let former_roles = record.columns.iter().flat_map(|column| {
+            column.former_roles.iter().map(|role| format!("{id}, {}, {}", text(&column.id), text(role)))
+        });
         let faults = plan::faults(object, table).into_iter().filter(|_| adopts).map(|(query, cause)| {
             let query = self.select(&query.named("fault")).lines().map(str::trim_start).collect::<Vec<_>>().join(" ");
             format!("{id}, {}, {}", text(cause), text(&query))
@@ -122,6 +126,7 @@ impl Writer {
             self.insert("planned", rows.collect()),
             self.insert("planned_columns", columns.collect()),
             self.insert("former_names", former_tables.chain(former_columns).collect()),
+            self.insert("former_roles", former_roles.collect()),
             self.insert("adoption", faults.collect()),
         ]
         .concat()

@@ -170,3 +170,25 @@ pub enum PersistingType {
     /// The routine's body for each target.
     Manual(Sql),
 }
+
+impl PersistingType {
+    /// As `type` says it.
+    pub fn word(&self) -> &'static str {
+        match self {
+            PersistingType::Full(_) => "full",
+            PersistingType::Merge => "merge",
+            PersistingType::Historical(_) => "historical",
+            PersistingType::Incremental { .. } => "incremental",
+            PersistingType::Manual(_) => "manual",
+        }
+    }
+
+    /// Whether a load tells by this column of the stored rows which ones it has yet to write.
+    pub fn goes_by(&self, column: &Name) -> bool {
+        match self {
+            PersistingType::Historical(own) => [&own.surrogate_key, &own.valid_to].contains(&column),
+            PersistingType::Incremental { column: watermark } => watermark == column,
+            PersistingType::Full(_) | PersistingType::Merge | PersistingType::Manual(_) => false,
+        }
+    }
+}

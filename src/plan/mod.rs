@@ -18,7 +18,7 @@ mod table;
 pub use adopt::faults;
 pub use deploy::{Deployment, own_tables, view_columns};
 pub use load::{LOAD_TIME, Load, summary, text};
-pub use record::{TableRecord, fingerprint, shape};
+pub use record::{ColumnRecord, Keeps, TableRecord, fingerprint, shape};
 pub use registry::id;
 pub use sql::{Expr, Order, Relation, Select, Source};
 pub use step::{Action, Assignment, Merge, Step, Swap, Variable};

@@ -31,7 +31,6 @@ impl Keeps {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TableRecord {
     pub keeps: Keeps,
     pub columns: Vec<ColumnRecord>,
@@ -44,11 +43,34 @@ pub struct ColumnRecord {
     #[serde(flatten)]
     pub capacity: Capacity,
     /// The part that it plays in identifying rows and versions; empty for none. It can change only in a rebuild.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub role: String,
     /// The same role, said with the names that a hash's parts had before they were renamed.
-    pub former_role: String,
+    #[serde(skip)]
+    pub former_roles: Vec<String>,
     /// When it is added, the next load fills the current versions in place.
+    #[serde(skip)]
     pub fills: bool,
+    /// The load goes by its stored values, so it cannot be added to stored rows.
+    #[serde(skip)]
+    pub guides: bool,
+}
+
+/// The roles of the columns that a history adds. They are found by these, whatever `history_columns` calls them.
+const OWN_ROLES: [(Role, &str); 3] =
+    [(Role::SurrogateKey, "surrogate key"), (Role::ValidFrom, "valid from"), (Role::ValidTo, "valid to")];
+
+/// Each renamed part of a hash multiplies the ways to say its role.
+const MAX_FORMER_ROLES: usize = 256;
+
+impl ColumnRecord {
+    pub fn is_known_by_role(&self) -> bool {
+        OWN_ROLES.iter().any(|(_, word)| *word == self.role)
+    }
+
+    pub fn continues_role(&self, recorded: &str) -> bool {
+        self.role == recorded || self.former_roles.iter().any(|role| role == recorded)
+    }
 }
 
 impl TableRecord {
@@ -64,12 +86,16 @@ impl TableRecord {
             Kind::Table(_) | Kind::Transformation(_) => Keeps::Deliveries,
         };
         let recipes = Recipes::of(warehouse, object);
-        let column = |column: &Column| ColumnRecord {
-            id: column.name.lowercase().into(),
-            capacity: column.ty.capacity(),
-            role: recipes.role(column, false),
-            former_role: recipes.role(column, true),
-            fills: matches!(&object.kind, Kind::Historization(history) if history.fills(&column.name)),
+        let column = |column: &Column| {
+            let mut roles = recipes.roles(column);
+            ColumnRecord {
+                id: column.name.lowercase().into(),
+                capacity: column.ty.capacity(),
+                role: roles.remove(0),
+                former_roles: roles,
+                fills: matches!(&object.kind, Kind::Historization(history) if history.fills(&column.name)),
+                guides: matches!(&object.kind, Kind::Persisting(persisting) if persisting.how.goes_by(&column.name)),
+            }
         };
         TableRecord { keeps, columns: object.readable_columns().map(column).collect() }
     }
@@ -102,30 +128,31 @@ impl<'a> Recipes<'a> {
         Recipes { object, key, hashes: key.iter().filter_map(hash).collect() }
     }
 
-    fn role(&self, column: &Column, formerly: bool) -> String {
+    /// Its role, and then the former ways to say it.
+    fn roles(&self, column: &Column) -> Vec<String> {
         if let Some((_, owner, hash)) = self.hashes.iter().find(|(name, ..)| **name == column.name) {
-            let part = |name: &Name| {
-                let form = owner.column(name).map(|part| text_form(&part.ty)).unwrap_or_default();
-                let name = owner.renamed.of_column(name).last().filter(|_| formerly).unwrap_or(name);
-                format!("{} as {form}", name.lowercase())
-            };
-            return format!("key, the hash of {}", hash.hash_of.iter().map(part).collect::<Vec<_>>().join(", "));
+            let mut roles = vec![String::from("key, the hash of")];
+            for (position, part) in hash.hash_of.iter().enumerate() {
+                let form = owner.column(part).map(|part| text_form(&part.ty)).unwrap_or_default();
+                let (form, comma) = (&form, if position > 0 { "," } else { "" });
+                let longer = [part].into_iter().chain(owner.renamed.of_column(part)).flat_map(|name| {
+                    roles.iter().map(move |role| format!("{role}{comma} {} as {form}", name.lowercase()))
+                });
+                roles = longer.take(1 + MAX_FORMER_ROLES).collect();
+            }
+            return roles;
         }
         let role = match &self.object.kind {
             Kind::Historization(history) => history_role(history, &column.name),
             _ => None,
         };
-        role.unwrap_or(if self.key.contains(&column.name) { "key" } else { "" }).into()
+        vec![role.unwrap_or(if self.key.contains(&column.name) { "key" } else { "" }).into()]
     }
 }
 
 fn history_role(history: &Historization, column: &Name) -> Option<&'static str> {
-    match history.role(column)? {
-        Role::SurrogateKey => Some("surrogate key"),
-        Role::ValidFrom => Some("valid from"),
-        Role::ValidTo => Some("valid to"),
-        _ => None,
-    }
+    let role = history.role(column)?;
+    OWN_ROLES.iter().find(|(own, _)| *own == role).map(|(_, word)| *word)
 }
 
 /// Types with the same form write equal values as the same text.

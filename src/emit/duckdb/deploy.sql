@@ -25,6 +25,7 @@ CREATE SCHEMA IF NOT EXISTS {{ schema.quoted }};
 
 SET search_path = getvariable('dwhc_search_path');
 DROP SCHEMA dwhc_unchanged CASCADE;
+DROP SCHEMA dwhc_no_view;
 
 -- 3. Tables and views
 {% for part in definitions %}
@@ -37,8 +38,11 @@ COMMIT;
 {% if is_whole %}
 
 -- A DuckDB script cannot drop what it cannot name. `dwhc deploy` runs these statements, if there are any.
-SELECT CONCAT('DROP VIEW ', dwhc_quoted(r.schema_name), '.', dwhc_quoted(r.object_name), ';') AS views_to_drop
-FROM {{ objects }} AS r
-JOIN dwhc_catalog_tables AS c ON c.schema_name = r.schema_name AND c.object_name = r.object_name AND c.is_view = 1
-WHERE r.kind = 'view' AND r.id NOT IN (SELECT id FROM dwhc_planned);
+SELECT format(
+    'DROP VIEW {}.{}; DELETE FROM {} WHERE id = ''{}'';',
+    dwhc_quoted(schema_name), dwhc_quoted(object_name), {{ objects | literal }}, replace(id, '''', '''''')
+) AS views_to_drop
+FROM dwhc_other_views
+WHERE id NOT IN (SELECT id FROM dwhc_planned)
+ORDER BY id;
 {% endif %}

@@ -1,4 +1,4 @@
-{% set folds_names, drops_views = true, false %}
+{% set folds_names = true %}
 {% macro quoted(name) %}dwhc_quoted({{ name }}){% endmacro %}
 {% set catalog_columns %}
 SELECT schema_name, table_name AS object_name, column_name, column_index AS sort_order, (NOT is_nullable)::integer AS is_required,
@@ -59,17 +59,27 @@ SET VARIABLE dwhc_check = (
     HAVING COUNT(*) > 0
 );
 
+-- The views of dwhc's that still exist, and that this script does not create.
+CREATE OR REPLACE TEMPORARY TABLE dwhc_other_views AS
+SELECT r.id, r.schema_name, r.object_name
+FROM {{ objects }} AS r
+JOIN dwhc_catalog_tables AS c ON lower(c.schema_name) = lower(r.schema_name) AND lower(c.object_name) = lower(r.object_name)
+WHERE r.kind = 'view' AND c.is_view = 1 AND r.id NOT IN (SELECT id FROM dwhc_planned WHERE kind = 'view');
+DELETE FROM {{ objects }} WHERE kind = 'view' AND id NOT IN (SELECT id FROM dwhc_other_views);
+
 {% include "record" +%}
 
 -- DuckDB has no IF. The statements below name no schema: they act on the real table if it changes, and otherwise on
--- an empty stand-in in a schema that is dropped afterwards.
+-- an empty stand-in in a schema that is dropped afterwards. A view that has the table's name is dropped in the same way.
 CREATE SCHEMA dwhc_unchanged;
+CREATE SCHEMA dwhc_no_view;
 SET VARIABLE dwhc_search_path = current_setting('search_path');
 SET VARIABLE dwhc_database = dwhc_quoted(current_database());
 CREATE OR REPLACE TEMPORARY MACRO dwhc_place(schema_name) AS
     getvariable('dwhc_database') || '.' || dwhc_quoted(COALESCE(schema_name, 'dwhc_unchanged'));
 CREATE OR REPLACE TEMPORARY TABLE dwhc_steps AS
 SELECT p.id, dwhc_place(f.schema_name) AS place, f.old_id, dwhc_place(f.old_schema) AS old_place,
+       dwhc_place(COALESCE((SELECT v.schema_name FROM dwhc_other_views AS v WHERE v.id = p.id), 'dwhc_no_view')) AS view_place,
        COALESCE(list(c.column_name) FILTER (WHERE c.is_required), []) AS required,
        CONCAT(
            'SELECT ', string_agg(CONCAT(c.value, ' AS ', dwhc_quoted(c.column_name)), ', ' ORDER BY c.sort_order),

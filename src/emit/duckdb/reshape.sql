@@ -5,6 +5,8 @@
 CREATE SEQUENCE IF NOT EXISTS {{ table.sequence }};
 {% endif %}
 SET VARIABLE dwhc_step = (SELECT step FROM dwhc_steps AS step WHERE id = {{ table.id | literal }});
+SET search_path = {{ step }}.view_place;
+CREATE VIEW IF NOT EXISTS {{ name }} AS SELECT 1; DROP VIEW {{ name }};
 SET search_path = {{ step }}.place;
 CREATE OR REPLACE TABLE {{ name }} AS FROM query({{ step }}.rows);
 {% if is_source and required %}

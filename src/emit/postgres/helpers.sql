@@ -1,4 +1,4 @@
-{% set folds_names, drops_views = false, true %}
+{% set folds_names = false %}
 {% macro quoted(name) %}quote_ident({{ name }}){% endmacro %}
 {% set catalog_columns %}
 SELECT n.nspname::text AS schema_name, c.relname::text AS object_name, a.attname::text AS column_name,
@@ -39,7 +39,8 @@ WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')
         BEGIN
             EXECUTE format('SELECT EXISTS (%s)', item.query) INTO is_faulty;
         EXCEPTION WHEN data_exception OR cannot_coerce OR undefined_function THEN
-            is_faulty := true;
+            EXECUTE format('SELECT EXISTS (%s)', COALESCE(item.any_value, 'SELECT')) INTO is_faulty;
+            UPDATE dwhc_columns SET is_rebuilt = 1 WHERE object_id = item.object_id AND id = item.id;
         END;
         refusal := NULLIF(concat_ws(E'\n', refusal, CASE WHEN is_faulty THEN item.message END), '');
     END LOOP;
@@ -58,6 +59,13 @@ WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')
            ) AS is_unpartitioned
     FROM dwhc_found AS f;
 
+    CREATE TEMPORARY TABLE dwhc_gone ON COMMIT DROP AS
+    SELECT r.id, r.kind, format('%I.%I', r.schema_name, r.object_name) AS name,
+           CASE WHEN r.kind = 'view' THEN to_regclass(format('%I.%I', r.schema_name, r.object_name)) END AS old
+    FROM {{ objects }} AS r
+    LEFT JOIN dwhc_planned AS p ON p.id = r.id
+    WHERE r.kind IN ('view', 'procedure') AND (p.kind <> r.kind OR p.id IS NULL AND (SELECT is_whole FROM dwhc_project) = 1);
+
     -- Renames come first, so that the views that are saved below speak of the new names.
     FOR item IN
         SELECT format('ALTER TABLE %s RENAME COLUMN %I TO %I', t.old, c.old_name, c.column_name) AS statement, 1 AS phase
@@ -68,20 +76,23 @@ WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')
         SELECT format('ALTER TABLE %s DROP CONSTRAINT IF EXISTS %I', t.old, i.object_name), 2
         FROM dwhc_stale_indexes AS i JOIN dwhc_tables AS t ON t.id = i.object_id WHERE i.kind = 'primary key'
         UNION ALL
-        SELECT format('ALTER TABLE %s RENAME TO %I', old, object_name), 3 FROM dwhc_tables WHERE old_name <> object_name
+        SELECT format('ALTER VIEW %s RENAME TO %I', old, 'dwhc_gone_' || old::oid), 3
+        FROM dwhc_gone WHERE old IS NOT NULL AND id IN (SELECT id FROM dwhc_tables)
         UNION ALL
-        SELECT format('CREATE SCHEMA IF NOT EXISTS %1$I; ALTER TABLE %2$I.%3$I SET SCHEMA %1$I', schema_name, old_schema, object_name), 4
+        SELECT format('ALTER TABLE %s RENAME TO %I', old, object_name), 4
+        FROM dwhc_tables WHERE old_schema = schema_name AND old_name <> object_name
+        UNION ALL
+        -- Its old name may be taken in the new schema, and its new name in the old one.
+        SELECT format(
+            'CREATE SCHEMA IF NOT EXISTS %2$I; ALTER TABLE %1$s RENAME TO dwhc_moving; '
+            'ALTER TABLE %3$I.dwhc_moving SET SCHEMA %2$I; ALTER TABLE %2$I.dwhc_moving RENAME TO %4$I',
+            old, schema_name, old_schema, object_name
+        ), 4
         FROM dwhc_tables WHERE old_schema <> schema_name
         ORDER BY phase
     LOOP
         EXECUTE item.statement;
     END LOOP;
-
-    CREATE TEMPORARY TABLE dwhc_gone ON COMMIT DROP AS
-    SELECT r.id, r.kind, format('%I.%I', r.schema_name, r.object_name) AS name
-    FROM {{ objects }} AS r
-    LEFT JOIN dwhc_planned AS p ON p.id = r.id
-    WHERE r.kind IN ('view', 'procedure') AND (p.kind <> r.kind OR p.id IS NULL AND (SELECT is_whole FROM dwhc_project) = 1);
 
     -- No type can change under a view. So the views on what changes are saved, dropped and later restored, by depth.
     CREATE TEMPORARY TABLE dwhc_views ON COMMIT DROP AS
@@ -90,7 +101,7 @@ WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')
         FROM dwhc_planned AS p LEFT JOIN {{ objects }} AS r ON r.id = p.id WHERE p.kind = 'view'
     ), reached (oid, depth) AS (
         SELECT oid, 0 FROM own WHERE is_changed
-        UNION SELECT to_regclass(name), 0 FROM dwhc_gone WHERE kind = 'view'
+        UNION SELECT old, 0 FROM dwhc_gone
         UNION SELECT old, 0 FROM dwhc_tables WHERE is_retyped OR is_unpartitioned OR switched > was_switched
         UNION
         SELECT r.ev_class::regclass, reached.depth + 1
@@ -100,7 +111,7 @@ WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')
     )
     SELECT named.name, deepest.depth, pg_get_viewdef(c.oid) AS query,
            {{ procedure_schema }}.dwhc_settings_of(c.oid, named.name) AS settings,
-           c.oid NOT IN (SELECT to_regclass(name) FROM dwhc_gone WHERE kind = 'view' AND to_regclass(name) IS NOT NULL) AS stays,
+           c.oid NOT IN (SELECT old FROM dwhc_gone WHERE old IS NOT NULL) AS stays,
            c.relhastriggers OR (SELECT COUNT(*) FROM pg_rewrite WHERE ev_class = c.oid) > 1 AS has_triggers
     FROM pg_class AS c
     CROSS JOIN LATERAL (SELECT format('%s.%I', c.relnamespace::regnamespace, c.relname) AS name) AS named
@@ -137,8 +148,8 @@ WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')
         SELECT 2, 0, concat_ws('; ',
             format('ALTER TABLE %s DETACH PARTITION %s; DROP TABLE %1$s', t.new, c.oid::regclass),
             (SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', c.oid::regclass, conname) FROM pg_constraint WHERE conrelid = c.oid AND contype = 'p'),
-            format('ALTER TABLE %s RENAME TO %I', c.oid::regclass, t.object_name),
-            CASE WHEN t.old_schema <> t.schema_name THEN format('ALTER TABLE %I.%I SET SCHEMA %I', t.old_schema, t.object_name, t.schema_name) END
+            format('ALTER TABLE %s RENAME TO dwhc_moving; ALTER TABLE %I.dwhc_moving SET SCHEMA %I', c.oid::regclass, t.old_schema, t.schema_name),
+            format('ALTER TABLE %I.dwhc_moving RENAME TO %I', t.schema_name, t.object_name)
         )
         FROM dwhc_tables AS t JOIN pg_inherits AS i ON i.inhparent = t.old JOIN pg_class AS c ON c.oid = i.inhrelid WHERE t.is_unpartitioned
         UNION ALL

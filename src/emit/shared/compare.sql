@@ -1,5 +1,6 @@
 {# The rules of redeployment, in the SQL that every target shares. Work tables of the script say what is planned,
-   and the dialect has copied its catalog to `catalog_tables`. This decides what differs, and what must be refused. #}
+   and the dialect has copied its catalog to `catalog_tables`. This decides what differs, and what must be refused.
+   `diff::table` foretells the same from two builds, and a property test holds the two together. #}
 {% macro same(left, right) %}{{ "LOWER(" ~ left ~ ") = LOWER(" ~ right ~ ")" if folds_names else left ~ " = " ~ right }}{% endmacro %}
 {% set planned, planned_columns, former = "planned" | work, "planned_columns" | work, "former_names" | work %}
 {% set found, old_columns, columns = "found" | work, "old_columns" | work, "columns" | work %}
@@ -21,7 +22,7 @@ LEFT JOIN {{ objects }} AS r ON r.id = n.former_id
 JOIN {{ "catalog_tables" | work }} AS c
     ON {{ same("c.schema_name", "COALESCE(r.schema_name, n.schema_name)") }}
     AND {{ same("c.object_name", "COALESCE(r.object_name, n.object_name)") }}
-WHERE p.keeps <> ''{{ " AND NOT (c.is_view = 1 AND COALESCE(r.kind, '') = 'view')" if drops_views else "" }}
+WHERE p.keeps <> '' AND NOT (c.is_view = 1 AND COALESCE(r.kind, '') = 'view')
 {% endfilter +%}
 
 -- Their columns, with what was recorded of them.
@@ -40,7 +41,7 @@ LEFT JOIN {{ object_columns }} AS r
 
 -- What happens to each planned column of theirs.
 {% filter stage("matches") %}
-SELECT p.object_id, p.id, p.column_name, p.sort_order, p.type_name, p.family, p.extent, p.key_role, p.is_required,
+SELECT p.object_id, p.id, p.column_name, p.sort_order, p.type_name, p.family, p.extent, p.fraction, p.key_role, p.is_required,
        o.id AS old_id, o.column_name AS old_name, COALESCE(o.type_name, o.actual_type) AS old_type, o.actual_type,
        o.family AS old_family, COALESCE(o.actually_required, 0) AS was_required,
        COALESCE(o.is_required, 0) AS was_declared_required,
@@ -51,7 +52,8 @@ SELECT p.object_id, p.id, p.column_name, p.sort_order, p.type_name, p.family, p.
            WHEN o.type_name <> p.type_name THEN 'widened'
            ELSE 'same'
        END AS change,
-       CASE WHEN f.is_ours = 1 AND COALESCE(o.key_role, '') NOT IN (p.key_role, p.former_role) THEN 1 ELSE 0 END AS rekeys,
+       CASE WHEN f.is_ours = 1 AND COALESCE(o.key_role, '') <> p.key_role AND said.key_role IS NULL THEN 1 ELSE 0 END AS rekeys,
+       CASE WHEN p.guides = 1 AND (o.id IS NULL OR o.is_written = 0) THEN 1 ELSE 0 END AS misguides,
        CASE WHEN p.fills = 1 AND (o.id IS NULL OR o.is_written = 0 OR o.is_pending = 1) THEN 1 ELSE 0 END AS is_pending
 FROM {{ planned_columns }} AS p
 JOIN {{ found }} AS f ON f.id = p.object_id
@@ -66,6 +68,7 @@ LEFT JOIN (
     WHERE n.key_role IN {{ own_roles }}
 ) AS pair ON pair.object_id = p.object_id AND pair.id = p.id
 LEFT JOIN {{ old_columns }} AS o ON o.object_id = pair.object_id AND o.id = pair.old_id
+LEFT JOIN {{ "former_roles" | work }} AS said ON said.object_id = p.object_id AND said.column_id = p.id AND said.key_role = o.key_role
 {% endfilter +%}
 
 -- The columns that no definition has any longer. They stay, with their data.
@@ -149,6 +152,10 @@ FROM (
     SELECT object_id, column_name, 'history', ' would change its part in the key, which the stored rows depend on.'
     FROM {{ columns }} WHERE rekeys = 1
     UNION ALL
+    SELECT object_id, column_name, 'history',
+           ' would be NULL in the stored rows, and the load goes by it. If it was renamed, write renamed_from.'
+    FROM {{ columns }} WHERE misguides = 1 AND rekeys = 0
+    UNION ALL
     SELECT object_id, column_name, 'history', ' would leave the key, which the stored rows depend on.'
     FROM {{ "leftovers" | work }} WHERE key_role <> ''
     UNION ALL
@@ -167,24 +174,29 @@ WHERE fault.concerns = 'any'
 {% endfilter +%}
 
 -- The reasons to refuse that only the rows can tell: each query looks for one that stands in the way.
+-- Where the engine cannot convert between two types at all, any value does. A number that is widened past the
+-- engine's precision may lose digits too.
 {% filter stage("probes") %}
 SELECT CONCAT(
            {{ table }}, ': a value in the column ', c.column_name, ' would not survive the change from ', c.old_type,
            ' to ', c.type_name, '.'
        ) AS message,
        CONCAT('SELECT 1 AS fault FROM ', {{ quoted("f.old_schema") }}, '.', {{ quoted("f.old_name") }}, ' WHERE ',
-           {{ value_changes | hang(11) }}) AS query
+           {{ value_changes | hang(11) }}) AS query,
+       CONCAT('SELECT 1 AS fault FROM ', {{ quoted("f.old_schema") }}, '.', {{ quoted("f.old_name") }}, ' WHERE ', {{ quoted("c.old_name") }}, ' IS NOT NULL') AS any_value,
+       c.object_id, c.id
 FROM {{ columns }} AS c
 JOIN {{ found }} AS f ON f.id = c.object_id
-WHERE c.change = 'changed' AND c.is_rebuilt = 0
+WHERE c.is_rebuilt = 0 AND (c.change = 'changed' OR c.change = 'widened' AND c.family = 'number' AND c.extent + 100.0 * c.fraction > 3800)
 UNION ALL
 SELECT CONCAT({{ table }}, ': the column ', c.column_name, ' holds a NULL, and is to be NOT NULL.'),
-       CONCAT('SELECT 1 AS fault FROM ', {{ quoted("f.old_schema") }}, '.', {{ quoted("f.old_name") }}, ' WHERE ', {{ quoted("c.old_name") }}, ' IS NULL')
+       CONCAT('SELECT 1 AS fault FROM ', {{ quoted("f.old_schema") }}, '.', {{ quoted("f.old_name") }}, ' WHERE ', {{ quoted("c.old_name") }}, ' IS NULL'),
+       NULL, NULL, NULL
 FROM {{ columns }} AS c
 JOIN {{ found }} AS f ON f.id = c.object_id
 WHERE c.will_be_required = 1 AND c.was_required = 0 AND c.is_rebuilt = 0
 UNION ALL
-SELECT CONCAT({{ table }}, ' cannot be adopted: ', a.cause, '.'), a.query
+SELECT CONCAT({{ table }}, ' cannot be adopted: ', a.cause, '.'), a.query, NULL, NULL, NULL
 FROM {{ "adoption" | work }} AS a
 JOIN {{ found }} AS f ON f.id = a.object_id
 WHERE f.is_ours = 0

@@ -27,6 +27,9 @@ GO
 GO
 EXEC {{ procedure_schema }}.[DWHC_ALTER];
 GO
+-- Management Studio goes on after an error. After a refusal it must run nothing.
+IF @@ERROR <> 0 SET NOEXEC ON;
+GO
 
 -- 3. Tables and views
 {% if schemas %}
@@ -51,4 +54,6 @@ UPDATE {{ objects }} SET deployed_at = {{ now }} WHERE id IN (SELECT id FROM #pl
 {% for table in plan_tables %}
 DROP TABLE {{ table }};
 {% endfor %}
+GO
+SET NOEXEC OFF;
 GO

@@ -1,4 +1,4 @@
-{% set folds_names, drops_views = false, true %}
+{% set folds_names = false %}
 {% macro quoted(name) %}QUOTENAME({{ name }}){% endmacro %}
 {% set catalog_columns %}
 SELECT TABLE_SCHEMA COLLATE DATABASE_DEFAULT AS schema_name, TABLE_NAME COLLATE DATABASE_DEFAULT AS object_name,
@@ -19,6 +19,19 @@ CONCAT('EXISTS (SELECT CAST(', QUOTENAME(c.old_name), ' AS varbinary(max)) EXCEP
 {%- endset %}
 {% set old = "QUOTENAME(f.old_schema), N'.', QUOTENAME(f.old_name)" %}
 {% set new = "QUOTENAME(f.schema_name), N'.', QUOTENAME(f.object_name)" %}
+{% macro rename(from, to, kind) %}
+N'EXEC sys.sp_rename N''', REPLACE(CONCAT({{ from }}), N'''', N''''''), N''', N''', REPLACE({{ to }}, N'''', N''''''), N''', N''{{ kind }}''; '
+{%- endmacro %}
+{# The statement that repeats the permission `p` on another table. #}
+{% macro permission(table) %}
+CONCAT(
+    CASE p.state WHEN 'D' THEN N'DENY ' WHEN 'R' THEN N'REVOKE ' ELSE N'GRANT ' END,
+    p.permission_name COLLATE DATABASE_DEFAULT, N' ON OBJECT::', {{ table }},
+    CASE WHEN p.minor_id > 0 THEN CONCAT(N' (', QUOTENAME(COL_NAME(p.major_id, p.minor_id)), N')') END,
+    N' TO ', QUOTENAME(USER_NAME(p.grantee_principal_id)),
+    CASE p.state WHEN 'W' THEN N' WITH GRANT OPTION' END, N';'
+)
+{%- endmacro %}
 -- Compares the script's plan with what is deployed. Either it refuses and changes nothing, or in one transaction it
 -- alters the tables that exist, drops the views and procedures that are gone, and records the plan.
 CREATE OR ALTER PROCEDURE {{ procedure_schema }}.[DWHC_ALTER]
@@ -44,7 +57,7 @@ FROM INFORMATION_SCHEMA.TABLES
       AND COLUMNPROPERTY(OBJECT_ID(CONCAT({{ old }})), c.old_name, 'IsIdentity') = 0;
 
     SELECT @message = STRING_AGG(CAST(message AS nvarchar(max)), NCHAR(10)) WITHIN GROUP (ORDER BY sort_order) FROM #problems;
-    SELECT ROW_NUMBER() OVER (ORDER BY message) AS step, message, query INTO #numbered_probes FROM #probes;
+    SELECT ROW_NUMBER() OVER (ORDER BY message) AS step, * INTO #numbered_probes FROM #probes;
     WHILE @message IS NULL AND EXISTS (SELECT 1 FROM #numbered_probes WHERE step > @step)
     BEGIN
         SELECT @step = @step + 1, @fault = 0;
@@ -54,7 +67,11 @@ FROM INFORMATION_SCHEMA.TABLES
         END TRY
         BEGIN CATCH
             -- There is no conversion between the two types.
-            SET @fault = 1;
+            SELECT @statement = CONCAT(N'IF EXISTS (', COALESCE(any_value, N'SELECT 1'), N') SET @fault = 1;')
+            FROM #numbered_probes WHERE step = @step;
+            EXEC sys.sp_executesql @statement, N'@fault int OUTPUT', @fault = @fault OUTPUT;
+            UPDATE c SET is_rebuilt = 1
+            FROM #columns AS c JOIN #numbered_probes AS p ON p.object_id = c.object_id AND p.id = c.id WHERE p.step = @step;
         END CATCH;
         SELECT @message = message FROM #numbered_probes WHERE step = @step AND @fault = 1;
     END;
@@ -89,23 +106,32 @@ FROM INFORMATION_SCHEMA.TABLES
         SELECT DISTINCT 4, 0, CONCAT(N'CREATE SCHEMA ', QUOTENAME(f.schema_name)) FROM #found AS f WHERE SCHEMA_ID(f.schema_name) IS NULL
         UNION ALL
         SELECT 5, 0, CONCAT(
-            N'EXEC sys.sp_rename N''', REPLACE(CONCAT({{ old }}), N'''', N''''''),
-            N''', N''', REPLACE(f.object_name, N'''', N''''''), N''', N''OBJECT''')
-        FROM #found AS f
-        WHERE f.old_id <> f.id AND f.old_name <> f.object_name OR f.old_id = f.id AND OBJECT_ID(CONCAT({{ new }})) IS NULL
+            {{ rename(old, "f.object_name", "OBJECT") }})
+        FROM #found AS f WHERE f.old_schema = f.schema_name AND f.old_name <> f.object_name
         UNION ALL
-        SELECT 6, 0, CONCAT(N'ALTER SCHEMA ', QUOTENAME(f.schema_name), N' TRANSFER ', QUOTENAME(f.old_schema), N'.', QUOTENAME(f.object_name))
+        -- Its old name may be taken in the new schema, and its new name in the old one.
+        SELECT 5, 0, CONCAT(
+            {{ rename(old, "N'DWHC_MOVING'", "OBJECT") }},
+            N'ALTER SCHEMA ', QUOTENAME(f.schema_name), N' TRANSFER ', QUOTENAME(f.old_schema), N'.[DWHC_MOVING]; ',
+            {{ rename("QUOTENAME(f.schema_name), N'.[DWHC_MOVING]'", "f.object_name", "OBJECT") }})
         FROM #found AS f WHERE f.old_schema <> f.schema_name
         UNION ALL
+        -- A transfer drops the table's permissions.
+        SELECT 6, p.minor_id, {{ permission(new) | hang(8) }}
+        FROM #found AS f JOIN sys.database_permissions AS p ON p.class = 1 AND p.major_id = OBJECT_ID(CONCAT({{ old }}))
+        WHERE f.old_schema <> f.schema_name
+        UNION ALL
         SELECT 7, c.sort_order, CONCAT(
-            N'EXEC sys.sp_rename N''', REPLACE(CONCAT({{ new }}, N'.', QUOTENAME(c.old_name)), N'''', N''''''),
-            N''', N''', REPLACE(c.column_name, N'''', N''''''), N''', N''COLUMN''')
+            {{ rename(new ~ ", N'.', QUOTENAME(c.old_name)", "c.column_name", "COLUMN") }})
         FROM #columns AS c JOIN #found AS f ON f.id = c.object_id WHERE c.old_name <> c.column_name
         UNION ALL
         -- Even an empty column changes only between types that convert, and nearly all convert to and from text.
-        SELECT 8, c.sort_order, CONCAT(N'ALTER TABLE ', {{ new }}, N' ALTER COLUMN ', QUOTENAME(c.column_name), N' nvarchar(max) NULL')
-        FROM #columns AS c JOIN #found AS f ON f.id = c.object_id
-        WHERE c.is_rebuilt = 1 AND c.old_family <> c.family AND c.type_name NOT LIKE '%binary%'
+        -- Text becomes binary only by way of a number.
+        SELECT 8, via.sort_order, CONCAT(N'ALTER TABLE ', {{ new }}, N' ALTER COLUMN ', QUOTENAME(c.column_name), N' ', via.type_name, N' NULL')
+        FROM #columns AS c
+        JOIN #found AS f ON f.id = c.object_id
+        JOIN (VALUES (1, N'nvarchar(max)'), (2, N'int')) AS via (sort_order, type_name) ON via.sort_order = 1 OR c.type_name LIKE '%binary%'
+        WHERE c.is_rebuilt = 1 AND c.change = 'changed' AND COALESCE(c.old_family, '') <> c.family
         UNION ALL
         SELECT 9, c.sort_order, CONCAT(
             N'ALTER TABLE ', {{ new }}, CASE c.change WHEN 'added' THEN N' ADD ' ELSE N' ALTER COLUMN ' END,
@@ -134,6 +160,8 @@ FROM INFORMATION_SCHEMA.TABLES
     ) AS statements;
 
     BEGIN TRANSACTION;
+    -- Waits for running loads, which would otherwise deadlock with this.
+    SELECT @step = COUNT(*) FROM {{ objects }} WITH (TABLOCKX, HOLDLOCK);
     SET @step = 0;
     WHILE EXISTS (SELECT 1 FROM #statements WHERE step > @step)
     BEGIN

@@ -42,13 +42,7 @@ BEGIN
         THROW 50000, @message, 1;
     END;
     -- Those on the whole table come first, since they would undo those on its columns.
-    SELECT @grants = STRING_AGG(CAST(CONCAT(
-        CASE p.state WHEN 'D' THEN N'DENY ' WHEN 'R' THEN N'REVOKE ' ELSE N'GRANT ' END,
-        p.permission_name COLLATE DATABASE_DEFAULT, N' ON OBJECT::', @twin,
-        CASE WHEN p.minor_id > 0 THEN CONCAT(N' (', QUOTENAME(COL_NAME(p.major_id, p.minor_id)), N')') END,
-        N' TO ', QUOTENAME(USER_NAME(p.grantee_principal_id)),
-        CASE p.state WHEN 'W' THEN N' WITH GRANT OPTION' END, N';'
-    ) AS nvarchar(max)), N' ') WITHIN GROUP (ORDER BY p.minor_id)
+    SELECT @grants = STRING_AGG(CAST({{ permission("@twin") | hang(4) }} AS nvarchar(max)), N' ') WITHIN GROUP (ORDER BY p.minor_id)
     FROM sys.database_permissions AS p
     WHERE p.class = 1 AND p.major_id = @table_id;
     IF @grants IS NOT NULL EXEC sys.sp_executesql @grants;

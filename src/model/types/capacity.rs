@@ -18,6 +18,16 @@ pub struct Capacity {
     pub variety: u32,
 }
 
+impl Capacity {
+    /// Whether every value of the other type is one of this type too.
+    pub fn holds(&self, other: &Capacity) -> bool {
+        self.family == other.family
+            && self.extent >= other.extent
+            && self.fraction >= other.fraction
+            && self.variety >= other.variety
+    }
+}
+
 const UNLIMITED: u32 = i32::MAX as u32;
 
 impl Type {
