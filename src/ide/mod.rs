@@ -4,6 +4,7 @@ pub mod actions;
 pub mod annotate;
 pub mod complete;
 mod describe;
+mod former;
 mod grammar;
 pub mod hover;
 pub mod navigate;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Snapshot;
 use super::outline::{Node, Outline, touches};
 use super::sql::{Scope, Sql};
-use crate::model::{ColumnName, Name, Reference, Symbol};
+use crate::model::{ColumnName, Name, Object, Reference, Symbol};
 use crate::source::{FileId, Span};
 
 pub fn symbol_at(snapshot: Snapshot, file: FileId, offset: usize) -> Option<(Span, Symbol)> {
@@ -79,6 +79,17 @@ pub fn usage(snapshot: Snapshot, symbol: &Symbol) -> Usage {
     };
     uses.dedup();
     Usage { definition, uses }
+}
+
+/// The objects whose column of this name is one with it.
+pub(super) fn namesakes<'a>(snapshot: Snapshot<'a>, name: &ColumnName) -> Vec<&'a Object> {
+    let mut namings = HashMap::new();
+    let wanted = naming(snapshot, name, &mut namings);
+    let is_one = |object: &&Object| {
+        let own = ColumnName { object: object.name.clone(), column: name.column.clone() };
+        wanted.is_some() && naming(snapshot, &own, &mut namings) == wanted
+    };
+    snapshot.sound_objects().filter(is_one).collect()
 }
 
 /// Follows a column upstream for as long as it is only selected by its name.

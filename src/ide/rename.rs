@@ -3,10 +3,10 @@
 use super::navigate::{self, Usage};
 use super::outline::Outline;
 use super::sql::Sql;
-use super::{Snapshot, trial};
-use crate::analyze::parse_object_name;
+use super::{Snapshot, former, trial};
+use crate::analyze::{Analysis, parse_object_name};
 use crate::diagnostic::Fix;
-use crate::model::{Kind, Name, ObjectName, Symbol};
+use crate::model::{Kind, Name, Object, ObjectName, Reference, Symbol};
 use crate::source::{FileId, Span};
 use crate::yaml::write_scalar;
 
@@ -73,8 +73,44 @@ pub fn rename(snapshot: Snapshot, file: FileId, offset: usize, new: &str) -> Res
             Fix { span, replacement }
         }));
     }
-    verify(snapshot, &edits, moved.as_ref().map(|(old, new)| (*old, new)))?;
-    Ok(edits)
+    let (moved, new) = (moved.as_ref().map(|(old, new)| (*old, new)), Name::new(new));
+    let formers = match (&symbol, moved) {
+        (Symbol::Column(old), _) => former::of_column(snapshot, old, &new),
+        (_, moved) => moved.and_then(|(old, new)| former::of_object(snapshot, old, new)).into_iter().collect(),
+    };
+    edits.extend(formers);
+    edits.sort_by_key(|edit| edit.span);
+    let after = trial::analyze(snapshot.analysis, &edits);
+    verify(snapshot, &after, moved)?;
+    match orphan(snapshot, &after, &symbol, moved, &new) {
+        Some(table) => {
+            Err(format!("`{table}` would leave its data behind, as `renamed_from` cannot be written for it"))
+        }
+        None => Ok(edits),
+    }
+}
+
+/// A stored table that the edit renames, or renames a column of, and that would not know its former name.
+fn orphan(
+    snapshot: Snapshot,
+    after: &Analysis,
+    symbol: &Symbol,
+    moved: Option<(&ObjectName, &ObjectName)>,
+    new: &Name,
+) -> Option<ObjectName> {
+    let edited = |name: &ObjectName| after.warehouse.as_ref()?.objects.get(name);
+    if let Some((old, new)) = moved.filter(|(old, new)| old != new) {
+        let forgets = |object: &&Object| object.is_created_table() && !object.renamed.from.contains(old);
+        return edited(new).filter(forgets).map(|_| old.clone());
+    }
+    let Symbol::Column(old) = symbol else { return None };
+    let forgets = |object: &&Object| {
+        object.is_created_table()
+            && object.column(&old.column).is_none()
+            && object.renamed.of_column(new).all(|former| *former != old.column)
+    };
+    let had_it = snapshot.sound_objects().filter(|object| object.column(&old.column).is_some());
+    had_it.filter_map(|object| edited(&object.name)).find(forgets).map(|object| object.name.clone())
 }
 
 /// A name with no schema stays so if it qualifies a column, or if the object stays in its schema.
@@ -150,12 +186,22 @@ fn refuse_unseen_uses(snapshot: Snapshot, name: &Name) -> Result<(), String> {
     Ok(())
 }
 
-fn verify(snapshot: Snapshot, edits: &[Fix], moved: Option<(&ObjectName, &ObjectName)>) -> Result<(), String> {
-    let (before, after) = (snapshot.analysis, trial::analyze(snapshot.analysis, edits));
-    let errors =
-        |analysis: &crate::analyze::Analysis, code| analysis.diagnostics.iter().filter(|one| one.code == code).count();
-    let mut gained = trial::gained(before, &after).into_iter();
-    if let Some(error) = gained.find(|one| one.is_error() && errors(&after, one.code) > errors(before, one.code)) {
+/// Every reference that is no YAML key, since `renamed_from` may bring one with it.
+fn uses(analysis: &Analysis) -> impl Iterator<Item = &Reference> {
+    analysis.references.iter().filter(|reference| {
+        let rest = analysis.sources[reference.span.file].text.get(reference.span.end as usize..).unwrap_or_default();
+        !rest
+            .trim_start_matches(['\'', '"'])
+            .strip_prefix(':')
+            .is_some_and(|rest| rest.starts_with(char::is_whitespace))
+    })
+}
+
+fn verify(snapshot: Snapshot, after: &Analysis, moved: Option<(&ObjectName, &ObjectName)>) -> Result<(), String> {
+    let before = snapshot.analysis;
+    let errors = |analysis: &Analysis, code| analysis.diagnostics.iter().filter(|one| one.code == code).count();
+    let mut gained = trial::gained(before, after).into_iter();
+    if let Some(error) = gained.find(|one| one.is_error() && errors(after, one.code) > errors(before, one.code)) {
         return Err(format!("that would cause an error in {}: {}", after.sources[error.span.file].path, error.message));
     }
     // A new name can capture a use of another column with no error, as in a correlated subquery.
@@ -164,12 +210,12 @@ fn verify(snapshot: Snapshot, edits: &[Fix], moved: Option<(&ObjectName, &Object
         Symbol::Column(name) => Some(name.object.clone()),
         Symbol::Package(_) => None,
     };
-    let expected = before.references.iter().map(|reference| match (object(&reference.symbol), moved) {
+    let expected = uses(before).map(|reference| match (object(&reference.symbol), moved) {
         (Some(name), Some((old, new))) if name == *old => Some(new.clone()),
         (name, _) => name,
     });
     let (mut expected, mut found): (Vec<_>, Vec<_>) =
-        (expected.collect(), after.references.iter().map(|one| object(&one.symbol)).collect());
+        (expected.collect(), uses(after).map(|one| object(&one.symbol)).collect());
     expected.sort();
     found.sort();
     if expected == found { Ok(()) } else { Err("that would change what another name in the SQL stands for".into()) }
