@@ -5,6 +5,7 @@ mod cli;
 mod csv;
 mod db;
 mod diagnostic;
+mod diff;
 mod emit;
 mod ide;
 mod lsp;

@@ -12,7 +12,7 @@ use crate::spec::{Engine, File};
 use crate::yaml::MAX_FILE_BYTES;
 
 pub const SETTINGS: &str = "dwhc.yaml";
-const DEFINITIONS: &str = "definitions";
+pub const DEFINITIONS: &str = "definitions";
 
 pub struct Workspace {
     /// With no links in it.

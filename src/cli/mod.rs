@@ -5,6 +5,7 @@ mod build;
 mod check;
 mod database;
 mod deploy;
+mod diff;
 mod explain;
 mod grid;
 mod inspect;
@@ -55,6 +56,8 @@ enum Command {
     Query(query::Options),
     /// Run the tests in the definitions, each in an empty database
     Test(test::Options),
+    /// Say what deploying would do since a git revision or a manifest, with no database
+    Diff(diff::Options),
     /// Explain a diagnostic's code, with a wrong and a right example
     Explain(explain::Options),
     /// Add a historization or a persisting, from flags or by answering questions
@@ -169,6 +172,7 @@ impl Command {
             Command::Run(options) => run::run(&options),
             Command::Query(options) => query::run(&options),
             Command::Test(options) => test::run(&options),
+            Command::Diff(options) => diff::run(&options),
             Command::Explain(options) => explain::run(&options),
             Command::Add(operation) => add::run(operation),
             Command::Lsp { .. } => crate::lsp::serve()?.then_some(()).ok_or(Failure::Reported),

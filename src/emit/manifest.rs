@@ -1,8 +1,8 @@
 //! `manifest.json`: what a build holds, for other programs and for the next build.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::{File, deploy_path, run_path};
+use super::{File, State, deploy_path, run_path};
 use crate::model::{Column, ColumnName, Kind, Name, Object, ObjectName, Package, PersistingType, Role, Warehouse};
 use crate::spec::{Engine, PackageType, Replacement, Scd};
 
@@ -20,6 +20,7 @@ struct Manifest<'a> {
     packages: Vec<PackageEntry<'a>>,
     objects: Vec<ObjectEntry<'a>>,
     lineage: Vec<Edge<'a>>,
+    deployment: State,
 }
 
 #[derive(Serialize)]
@@ -87,7 +88,7 @@ struct Edge<'a> {
     to: &'a ObjectName,
 }
 
-pub fn write<'a>(warehouse: &'a Warehouse, target: Engine, files: &'a [File]) -> String {
+pub fn write<'a>(warehouse: &'a Warehouse, target: Engine, files: &'a [File], deployment: State) -> String {
     let edges = |object: &'a Object| object.inputs.iter().map(|from| Edge { from, to: &object.name });
     let manifest = Manifest {
         format_version: FORMAT_VERSION,
@@ -99,8 +100,31 @@ pub fn write<'a>(warehouse: &'a Warehouse, target: Engine, files: &'a [File]) ->
         packages: warehouse.packages.iter().map(package).collect(),
         objects: warehouse.objects.values().map(|entry| object(entry, target)).collect(),
         lineage: warehouse.objects.values().flat_map(edges).collect(),
+        deployment,
     };
     serde_json::to_string_pretty(&manifest).expect("every key is a string") + "\n"
+}
+
+/// A manifest's target and what it deploys, or why it cannot be read.
+pub fn read(bytes: &[u8]) -> Result<(Engine, State), String> {
+    #[derive(Deserialize)]
+    struct Version {
+        format_version: u32,
+    }
+    #[derive(Deserialize)]
+    struct Content {
+        target: Engine,
+        deployment: State,
+    }
+    // A shell on Windows may have saved it as UTF-16, or with a byte order mark.
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let unreadable = |error: serde_json::Error| format!("it is not a manifest that `dwhc build` wrote: {error}");
+    let Version { format_version } = serde_json::from_str(&text).map_err(unreadable)?;
+    if format_version != FORMAT_VERSION {
+        return Err(format!("its format_version is {format_version}, and this dwhc reads only {FORMAT_VERSION}"));
+    }
+    let Content { target, deployment } = serde_json::from_str(&text).map_err(unreadable)?;
+    Ok((target, deployment))
 }
 
 fn package(package: &Package) -> PackageEntry<'_> {
@@ -143,14 +167,8 @@ fn settings(kind: &Kind) -> Settings<'_> {
             Settings::Historization { source: &history.operation.source, key: &history.key }
         }
         Kind::Persisting(persisting) => {
-            let (kind, replacement) = match persisting.how {
-                PersistingType::Full(replacement) => ("full", Some(replacement)),
-                PersistingType::Merge => ("merge", None),
-                PersistingType::Historical(_) => ("historical", None),
-                PersistingType::Incremental { .. } => ("incremental", None),
-                PersistingType::Manual(_) => ("manual", None),
-            };
-            Settings::Persisting { source: &persisting.operation.source, kind, replacement }
+            let replacement = if let PersistingType::Full(how) = persisting.how { Some(how) } else { None };
+            Settings::Persisting { source: &persisting.operation.source, kind: persisting.how.word(), replacement }
         }
     }
 }

@@ -11,6 +11,7 @@ mod planned;
 mod postgres;
 mod script;
 mod sqlserver;
+mod state;
 mod statement;
 mod writer;
 
@@ -19,8 +20,10 @@ use rayon::prelude::*;
 use crate::model::{Name, Object, Package, Warehouse};
 use crate::plan::Deployment;
 use crate::spec::Engine;
+pub use manifest::read as read_manifest;
 pub use planned::Deployed;
 use script::Scripts;
+pub use state::{ColumnState, ObjectState, State, TableState};
 
 /// One file of a build.
 pub struct File {
@@ -48,7 +51,7 @@ pub fn build(warehouse: &Warehouse, engine: Engine, only: &[Name]) -> Result<Vec
         let deploy = scripts.deploy(&sections, &Deployment::everything(warehouse), None)?;
         files.push(File { path: "deploy.sql".into(), text: deploy });
         files.push(File { path: "run.sql".into(), text: scripts.run(&sections, None)? });
-        let manifest = manifest::write(warehouse, engine, &files);
+        let manifest = manifest::write(warehouse, engine, &files, State::of(warehouse, engine, &sections));
         files.push(File { path: "manifest.json".into(), text: manifest });
     }
     Ok(files)
@@ -58,6 +61,11 @@ pub fn build(warehouse: &Warehouse, engine: Engine, only: &[Name]) -> Result<Vec
 pub fn deployed(warehouse: &Warehouse, engine: Engine) -> Result<Vec<Deployed>, Error> {
     let scripts = Scripts::new(warehouse, engine)?;
     Ok(scripts.sections()?.into_iter().chain(scripts.callers(None)?).flat_map(|section| section.deployed).collect())
+}
+
+/// What a manifest of this build would say that it deploys.
+pub fn state(warehouse: &Warehouse, engine: Engine) -> Result<State, Error> {
+    Ok(State::of(warehouse, engine, &Scripts::new(warehouse, engine)?.sections()?))
 }
 
 /// The statements that deploy one object, and load it if it is an operation's target.

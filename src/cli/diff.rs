@@ -1,0 +1,82 @@
+//! `dwhc diff`.
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+
+use super::check::{Checked, checked};
+use super::{Failure, Location, Outcome, note, print};
+use crate::analyze::Analysis;
+use crate::diagnostic::render::{Renderer, one_line};
+use crate::diff::{self, Verdict, render, revision};
+use crate::emit::{self, State};
+use crate::spec::Engine;
+use crate::workspace::at;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// What is deployed: a git revision, or the manifest.json of a build
+    #[arg(value_hint = clap::ValueHint::FilePath)]
+    old: String,
+    #[command(flatten)]
+    location: Location,
+    /// How to print the changes
+    #[arg(long, value_enum, default_value = "human")]
+    format: Format,
+    /// Fail too if data would be left behind in a table or a column that is no longer written
+    #[arg(long)]
+    deny_abandoned: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// For a terminal
+    Human,
+    /// For a comment on a pull request
+    Markdown,
+    /// One object
+    Json,
+}
+
+pub fn run(options: &Options) -> Outcome {
+    let (base, path) = (options.old.as_str(), Path::new(&options.old));
+    let is_manifest = path.is_file() || path.extension().is_some_and(|end| end == "json");
+    let manifest = is_manifest.then(|| read_manifest(path)).transpose()?;
+    let target = manifest.as_ref().map(|(target, _)| *target);
+    let Checked { workspace, warehouse, .. } = checked(&options.location, target.as_slice())?;
+    let first = warehouse.targets.first().filter(|_| !warehouse.targets.contains(&warehouse.dialect));
+    let target = first.copied().unwrap_or(warehouse.dialect);
+    let old = match manifest {
+        Some((_, state)) => Some(state),
+        None => read_revision(&workspace.root, base, target)?,
+    };
+
+    let diff = diff::compare(old.as_ref(), &emit::state(&warehouse, target)?);
+    let colour = io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    print(&match options.format {
+        Format::Human => render::human(&diff, base, colour),
+        Format::Markdown => render::markdown(&diff, base),
+        Format::Json => render::json(&diff, base),
+    })?;
+    let least_failure = if options.deny_abandoned { Verdict::Abandoned } else { Verdict::Refused };
+    if diff.verdict() >= least_failure { Err(Failure::Reported) } else { Ok(()) }
+}
+
+fn read_manifest(path: &Path) -> Outcome<(Engine, State)> {
+    let bytes = std::fs::read(path).map_err(at(path))?;
+    emit::read_manifest(&bytes).map_err(|cause| Failure::Stopped(format!("{}: {}", path.display(), one_line(&cause))))
+}
+
+fn read_revision(root: &Path, base: &str, target: Engine) -> Outcome<Option<State>> {
+    let Some(Analysis { warehouse, sources, mut diagnostics, .. }) = revision::analyze(root, base, target)? else {
+        note(&format!("{base} has no project in this folder, so everything is new."));
+        return Ok(None);
+    };
+    diagnostics.retain(|diagnostic| diagnostic.is_error());
+    if let (Some(warehouse), []) = (&warehouse, &diagnostics[..]) {
+        return Ok(Some(emit::state(warehouse, target)?));
+    }
+    // The objects with errors are unknown, and would pass for new ones.
+    let errors = Renderer { sources: &sources, root: &format!("{base}:") }.short(&diagnostics);
+    note(&format!("{errors}{base} has errors. Compare with the revision that was deployed, or with its manifest."));
+    Err(Failure::Reported)
+}

@@ -1,0 +1,96 @@
+//! What deploying would do to a database that holds an earlier build, told without the database.
+//!
+//! The scripts decide the same in SQL (`emit/shared/compare.sql`), from the same records.
+
+mod objects;
+pub mod render;
+pub mod revision;
+mod table;
+
+pub use objects::compare;
+use serde::Serialize;
+
+/// From the least grave to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Safe,
+    /// The table's rows go, and the next load fills it again.
+    Rebuild,
+    /// Data stays in a table or a column that no load writes any longer.
+    Abandoned,
+    Refused,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    Added,
+    Changed,
+    Removed,
+}
+
+/// The objects that a deployment touches, the gravest first.
+pub struct Diff {
+    pub objects: Vec<ObjectDiff>,
+}
+
+pub struct ObjectDiff {
+    pub name: String,
+    pub kind: String,
+    pub action: Action,
+    pub changes: Vec<Change>,
+    /// All that read it, directly or not, each after its inputs.
+    pub downstream: Vec<String>,
+}
+
+/// One sentence. The user's words stay apart from it, for each format to quote in its own way.
+pub struct Change {
+    pub verdict: Verdict,
+    pub column: Option<String>,
+    /// What the database holds can still make the script refuse.
+    pub depends_on_rows: bool,
+    /// With a `{}` for each of the words.
+    sentence: &'static str,
+    words: Vec<String>,
+}
+
+impl Diff {
+    pub fn verdict(&self) -> Verdict {
+        self.objects.iter().map(ObjectDiff::verdict).max().unwrap_or(Verdict::Safe)
+    }
+}
+
+impl ObjectDiff {
+    pub fn verdict(&self) -> Verdict {
+        self.changes.iter().map(|change| change.verdict).max().unwrap_or(Verdict::Safe)
+    }
+}
+
+impl Verdict {
+    fn since(self, sentence: &'static str, words: &[&str]) -> Change {
+        let words = words.iter().map(|&word| word.into()).collect();
+        Change { verdict: self, column: None, depends_on_rows: false, sentence, words }
+    }
+
+    /// A sentence whose first word is a column.
+    fn of_column(self, sentence: &'static str, words: &[&str]) -> Change {
+        Change { column: words.first().map(|&word| word.into()), ..self.since(sentence, words) }
+    }
+}
+
+impl Change {
+    fn if_rows_allow(self) -> Change {
+        Change { depends_on_rows: true, ..self }
+    }
+
+    fn text(&self, quote: impl Fn(&str) -> String) -> String {
+        let words = self.words.iter().map(|word| quote(word)).chain([String::new()]);
+        self.sentence.split("{}").zip(words).map(|(part, word)| format!("{part}{word}")).collect()
+    }
+}
+
+/// Names match without regard to case.
+fn id(name: &str) -> String {
+    name.to_lowercase()
+}

@@ -1,0 +1,134 @@
+//! A difference as text: for a terminal, a pull request, or a program.
+
+use std::fmt::Write;
+
+use serde_json::json;
+
+use super::{Change, Diff, ObjectDiff, Verdict};
+use crate::diagnostic::render::one_line;
+
+/// More readers of an object are only counted.
+const MAX_DOWNSTREAM: usize = 8;
+/// More changes of one object are only counted in a comment.
+const MAX_CHANGES: usize = 40;
+/// GitHub refuses a comment of more than 65,536 characters.
+const MAX_COMMENT_BYTES: usize = 60_000;
+
+const VERDICTS: [Verdict; 4] = [Verdict::Refused, Verdict::Abandoned, Verdict::Rebuild, Verdict::Safe];
+
+impl Verdict {
+    fn label(self) -> &'static str {
+        match self {
+            Verdict::Safe => "safe",
+            Verdict::Rebuild => "rebuild",
+            Verdict::Abandoned => "leaves data behind",
+            Verdict::Refused => "refused",
+        }
+    }
+
+    fn heading(self) -> &'static str {
+        match self {
+            Verdict::Safe => "✅ Safe",
+            Verdict::Rebuild => "🔄 Rebuild",
+            Verdict::Abandoned => "⚠️ Leaves data behind",
+            Verdict::Refused => "⛔ Refused",
+        }
+    }
+
+    fn colour(self) -> u8 {
+        match self {
+            Verdict::Safe => 32,
+            Verdict::Rebuild => 36,
+            Verdict::Abandoned => 33,
+            Verdict::Refused => 31,
+        }
+    }
+}
+
+pub fn human(diff: &Diff, base: &str, colour: bool) -> String {
+    let plain = |word: &str| one_line(word).into_owned();
+    let mut text = String::new();
+    for object in &diff.objects {
+        let (verdict, label) = (object.verdict(), object.verdict().label());
+        let label = if colour { format!("\x1b[1;{}m{label}\x1b[0m", verdict.colour()) } else { label.into() };
+        _ = writeln!(text, "{} ({}): {label}", plain(&object.name), plain(&object.kind));
+        for line in object.changes.iter().map(|change| change.text(plain)).chain(downstream(object, plain)) {
+            _ = writeln!(text, "  {line}");
+        }
+        text.push('\n');
+    }
+    text + &summary(diff, &plain(base)) + "\n"
+}
+
+pub fn markdown(diff: &Diff, base: &str) -> String {
+    let mut text = format!("### What deploying would do\n\n{}\n", summary(diff, &code(base)));
+    let mut section = None;
+    for (position, object) in diff.objects.iter().enumerate() {
+        let mut entry = String::new();
+        if section.replace(object.verdict()) != Some(object.verdict()) {
+            _ = write!(entry, "\n#### {}\n\n", object.verdict().heading());
+        }
+        // A manifest is anyone's text too.
+        let kind: String = object.kind.chars().filter(char::is_ascii_lowercase).collect();
+        _ = writeln!(entry, "- {} ({kind})", code(&object.name));
+        let more = object.changes.len().saturating_sub(MAX_CHANGES);
+        let changes = object.changes.iter().take(MAX_CHANGES).map(|change| change.text(code));
+        for line in changes.chain((more > 0).then(|| format!("And {more} more."))).chain(downstream(object, code)) {
+            _ = writeln!(entry, "  - {line}");
+        }
+        if text.len() + entry.len() > MAX_COMMENT_BYTES {
+            _ = writeln!(text, "\nAnd {} more, which `dwhc diff` lists.", diff.objects.len() - position);
+            break;
+        }
+        text += &entry;
+    }
+    text
+}
+
+pub fn json(diff: &Diff, base: &str) -> String {
+    let change = |change: &Change| {
+        let Change { verdict, column, depends_on_rows, .. } = change;
+        let message = change.text(str::to_owned);
+        json!({"verdict": verdict, "column": column, "message": message, "depends_on_rows": depends_on_rows})
+    };
+    let object = |object: &ObjectDiff| {
+        json!({
+            "name": object.name,
+            "kind": object.kind,
+            "action": object.action,
+            "verdict": object.verdict(),
+            "changes": object.changes.iter().map(change).collect::<Vec<_>>(),
+            "downstream": object.downstream,
+        })
+    };
+    let objects: Vec<_> = diff.objects.iter().map(object).collect();
+    format!("{:#}\n", json!({"base": base, "verdict": diff.verdict(), "objects": objects}))
+}
+
+fn summary(diff: &Diff, base: &str) -> String {
+    if diff.objects.is_empty() {
+        return format!("No object has changed since {base}.");
+    }
+    let counts = VERDICTS.into_iter().filter_map(|verdict| {
+        let count = diff.objects.iter().filter(|object| object.verdict() == verdict).count();
+        let label = if verdict == Verdict::Abandoned { "leaving data behind" } else { verdict.label() };
+        (count > 0).then(|| format!("{count} {label}"))
+    });
+    let outcome = if diff.verdict() == Verdict::Refused { " Nothing would be deployed." } else { "" };
+    format!("Changes since {base}: {}.{outcome}", counts.collect::<Vec<_>>().join(", "))
+}
+
+fn downstream(object: &ObjectDiff, quote: impl Fn(&str) -> String) -> Option<String> {
+    let named: Vec<_> = object.downstream.iter().take(MAX_DOWNSTREAM).map(|name| quote(name)).collect();
+    let more = object.downstream.len() - named.len();
+    let more = if more > 0 { format!(" and {more} more") } else { String::new() };
+    (!named.is_empty()).then(|| format!("Downstream: {}{more}", named.join(", ")))
+}
+
+/// In a code span nothing is markup, a mention or a link. Its fence is longer than any run of backticks inside.
+fn code(word: &str) -> String {
+    let word = one_line(word);
+    let longest = word.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let (fence, space) = ("`".repeat(longest + 1), if longest > 0 || word.is_empty() { " " } else { "" });
+    format!("{fence}{space}{word}{space}{fence}")
+}

@@ -1,0 +1,177 @@
+//! What a build deploys, as far as a later one needs to know it. A manifest keeps it, and `diff` compares two.
+
+use indexmap::IndexMap;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::script::Section;
+use crate::model::{Column, Historization, Kind, Name, Object, PersistingType, Sql, Warehouse};
+use crate::plan::{self, ColumnRecord, Keeps, TableRecord};
+use crate::spec::Engine;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct State {
+    pub project: String,
+    pub procedure_schema: String,
+    /// Each after its inputs.
+    pub objects: Vec<ObjectState>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ObjectState {
+    pub name: String,
+    pub kind: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reads: Vec<String>,
+    /// A hash of its load or its view.
+    pub fingerprint: String,
+    /// How it is loaded, by the keys of its definition.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub settings: IndexMap<String, String>,
+    /// A view's columns, with their types.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub gives: IndexMap<String, String>,
+    /// `None` for a view, and for a table that something else creates.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub table: Option<TableState>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TableState {
+    pub keeps: Keeps,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub adopts: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub renamed_from: Vec<String>,
+    /// The columns of each declared index, and whether it is unique.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub indexes: Vec<(Vec<String>, bool)>,
+    pub columns: Vec<ColumnState>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ColumnState {
+    pub name: String,
+    /// In the project's dialect.
+    #[serde(rename = "type")]
+    pub ty: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub required: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scd: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub renamed_from: Vec<String>,
+    #[serde(flatten)]
+    pub record: ColumnRecord,
+}
+
+impl State {
+    /// `sections` is in the order of the objects.
+    pub(super) fn of(warehouse: &Warehouse, engine: Engine, sections: &[Section]) -> State {
+        let object = |(position, section): (usize, &Section)| {
+            let object = &warehouse.objects[position];
+            let is_view = matches!(object.kind, Kind::Transformation(_));
+            let typed = |column: &Column| (column.name.to_string(), column.ty.display(warehouse.dialect));
+            ObjectState {
+                name: object.name.to_string(),
+                kind: object.kind.noun().into(),
+                reads: texts(&object.inputs),
+                fingerprint: plan::fingerprint(if is_view { &section.definition } else { &section.routine }),
+                settings: settings(object, engine),
+                gives: object.columns.iter().filter(|_| is_view).map(typed).collect(),
+                table: object.is_created_table().then(|| table(warehouse, object)),
+            }
+        };
+        State {
+            project: warehouse.name.clone(),
+            procedure_schema: warehouse.procedure_schema.to_string(),
+            objects: sections.par_iter().enumerate().map(object).collect(),
+        }
+    }
+}
+
+fn table(warehouse: &Warehouse, object: &Object) -> TableState {
+    let TableRecord { keeps, columns } = TableRecord::of(warehouse, object);
+    let policy =
+        |name: &Name| if let Kind::Historization(history) = &object.kind { history.policy(name) } else { None };
+    let column = |(column, record): (&Column, ColumnRecord)| ColumnState {
+        name: column.name.to_string(),
+        ty: column.ty.display(warehouse.dialect),
+        required: !column.nullable,
+        scd: policy(&column.name).map(word),
+        renamed_from: texts(object.renamed.of_column(&column.name)),
+        record,
+    };
+    let indexes = object.operation().into_iter().flat_map(|operation| &operation.indexes);
+    TableState {
+        keeps,
+        adopts: object.operation().is_some_and(|operation| operation.adopt),
+        renamed_from: texts(&object.renamed.from),
+        indexes: indexes.map(|index| (texts(&index.columns), index.unique)).collect(),
+        columns: object.readable_columns().zip(columns).map(column).collect(),
+    }
+}
+
+type Setting = (&'static str, Option<String>);
+
+fn settings(object: &Object, engine: Engine) -> IndexMap<String, String> {
+    let Some(operation) = object.operation() else { return IndexMap::new() };
+    let mut all = vec![
+        ("source", Some(operation.source.to_string())),
+        ("package", Some(operation.package.to_string())),
+        ("procedure_name", operation.extras.procedure_name.as_ref().map(Name::to_string)),
+        ("empty_source", Some(word(operation.empty_source))),
+        ("pre_script", text(operation.extras.pre_script.as_ref(), engine)),
+        ("post_script", text(operation.extras.post_script.as_ref(), engine)),
+    ];
+    match &object.kind {
+        Kind::Historization(history) => all.extend(history_settings(history, engine)),
+        Kind::Persisting(persisting) => {
+            all.push(("type", Some(persisting.how.word().into())));
+            all.extend(match &persisting.how {
+                PersistingType::Full(replacement) => Some(("replacement", Some(word(replacement)))),
+                PersistingType::Incremental { column } => Some(("incremental_column", Some(column.to_string()))),
+                PersistingType::Manual(sql) => Some(("procedure", text(Some(sql), engine))),
+                PersistingType::Merge | PersistingType::Historical(_) => None,
+            });
+        }
+        Kind::Table(_) | Kind::Transformation(_) => {}
+    }
+    all.into_iter().filter_map(|(key, value)| Some((key.into(), value?))).collect()
+}
+
+fn history_settings(history: &Historization, engine: Engine) -> Vec<Setting> {
+    let flag = |is_set: bool| is_set.then(|| "true".into());
+    let values = |values: &[(Name, Sql)]| {
+        let value = |(name, sql): &(Name, Sql)| format!("{name}: {}", text(Some(sql), engine).unwrap_or_default());
+        (!values.is_empty()).then(|| values.iter().map(value).collect::<Vec<_>>().join(", "))
+    };
+    vec![
+        ("missing_records", Some(word(history.missing_records))),
+        ("filter", text(history.filter.as_ref(), engine)),
+        ("deleted_when", text(history.deleted_when.as_ref(), engine)),
+        ("close_filter", text(history.close_filter.as_ref(), engine)),
+        ("effective_from", text(history.effective_from.as_ref(), engine)),
+        ("keep_latest_by", history.keep_latest_by.as_ref().map(Name::to_string)),
+        ("first_valid_from", history.first_valid_from.clone()),
+        ("source_has_versions", flag(history.source_has_versions)),
+        ("insert_only", flag(history.insert_only)),
+        ("max_closed_percent", history.max_closed_percent.map(|percent| percent.to_string())),
+        ("empty_value", values(&history.empty_values)),
+        ("calculated_columns", values(&history.calculated)),
+        ("procedure", text(history.manual.as_ref(), engine)),
+    ]
+}
+
+fn text(sql: Option<&Sql>, engine: Engine) -> Option<String> {
+    sql?.get(&engine).cloned()
+}
+
+fn texts(items: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
+    items.into_iter().map(|item| item.to_string()).collect()
+}
+
+/// A choice, as a definition writes it.
+fn word(choice: impl Serialize) -> String {
+    serde_json::json!(choice).as_str().unwrap_or_default().into()
+}
