@@ -6,6 +6,7 @@ CODE_SERVER_VERSION=4.114.0
 DUCKDB_VERSION=1.5.6
 MSSQL_CLI_VERSION=1.0.0
 MSSQL_CLI_SHA256=edb3850ab8ffa077c64270f27263f6377fdb5bd5bb5c5b4990c5fb08f49627b6
+TRINO_VERSION=434
 
 fail() {
     echo "error: $*" >&2
@@ -97,15 +98,27 @@ need_chromium() {
     CHROMIUM=$(command -v chromium)
 }
 
+# Installs a package of conda-forge into an environment of its own, unless it is there.
+install_conda_package() {
+    local name=$1 version=$2 prefix=$3
+    [ -f "$prefix/complete" ] && return
+    have micromamba || fail "$name comes from conda-forge. Install micromamba: https://mamba.readthedocs.io"
+    echo "Installing $name $version" >&2
+    rm -rf "$prefix"
+    micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$name=$version" >&2 ||
+        fail "micromamba could not install $name"
+    touch "$prefix/complete"
+}
+
 # Sets CODE_SERVER to a conda environment that holds code-server, unless the caller has.
 need_code_server() {
     [ -n "${CODE_SERVER:-}" ] && return
     CODE_SERVER=$PWD/$TOOLS/code-server-$CODE_SERVER_VERSION
-    [ -f "$CODE_SERVER/complete" ] && return
-    have micromamba || fail "code-server comes from conda-forge. Install micromamba: https://mamba.readthedocs.io"
-    echo "Installing code-server $CODE_SERVER_VERSION" >&2
-    rm -rf "$CODE_SERVER"
-    micromamba create --quiet --yes --prefix "$CODE_SERVER" --channel conda-forge "code-server=$CODE_SERVER_VERSION" ||
-        fail "micromamba could not install code-server"
-    touch "$CODE_SERVER/complete"
+    install_conda_package code-server "$CODE_SERVER_VERSION" "$CODE_SERVER"
+}
+
+# Sets TRINO to a conda environment that holds the server and its Java.
+need_trino() {
+    TRINO=$PWD/$TOOLS/trino-$TRINO_VERSION
+    install_conda_package trino-server "$TRINO_VERSION" "$TRINO"
 }
