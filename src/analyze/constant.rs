@@ -4,7 +4,7 @@ use super::report::Report;
 use super::settings::Settings;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Sql, Type};
-use crate::spec::Engine::{self, DuckDb, Postgres, SqlServer};
+use crate::spec::Engine::{self, DuckDb, Postgres, SqlServer, Trino};
 use crate::spec::Word;
 use crate::value::{self, Notation};
 
@@ -34,6 +34,9 @@ fn spell(value: &str, ty: &Type, engine: Engine) -> String {
     let is_binary = matches!(ty, Type::Binary { .. } | Type::LegacyBinary);
     let quoted = value.replace('\'', "''");
     match engine {
+        Trino if is_binary => format!("X'{value}'"),
+        // It converts no text of its own accord.
+        Trino => format!("CAST('{quoted}' AS {})", ty.display(Trino)),
         _ if ty.is_numeric() => value.into(),
         SqlServer if *ty == Type::Boolean => u8::from(value == "true").to_string(),
         _ if *ty == Type::Boolean => value.to_uppercase(),

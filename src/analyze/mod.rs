@@ -22,6 +22,7 @@ mod scope;
 mod settings;
 mod sql;
 mod stored;
+mod support;
 mod table;
 mod testing;
 #[cfg(test)]
@@ -186,6 +187,7 @@ fn build(index: usize, parsed: &mut Parsed, scope: Scope, sources: &Sources) -> 
     };
     if let Some(built) = &mut built {
         renames::resolve(declaration, &mut built.object, scope, &mut report);
+        support::check(declaration, &built.object, scope.settings, &mut report);
     }
     macros::explain(&parsed.calls, &mut report);
     report.allow(declaration.body.allowed());

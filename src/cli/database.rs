@@ -11,7 +11,7 @@ const DEFAULT: &str = "warehouse.duckdb";
 
 #[derive(clap::Args)]
 pub struct Database {
-    /// A .duckdb file, a postgres:// or sqlserver:// URL, or an ADO.NET string [default: DIR/warehouse.duckdb]
+    /// A .duckdb file, a postgres://, sqlserver:// or trino:// URL, or an ADO.NET string [default: DIR/warehouse.duckdb]
     #[arg(long, value_name = "DB", env = "DWHC_DATABASE", hide_env_values = true)]
     database: Option<String>,
 }

@@ -6,7 +6,7 @@ use std::{fmt, process};
 
 use super::duckdb::DuckDb;
 use super::url::Url;
-use super::{Connection, Error, Result, interrupt, postgres, sqlserver};
+use super::{Connection, Error, Result, interrupt, postgres, sqlserver, trino};
 use crate::spec::Engine;
 
 /// It shows itself without its password.
@@ -15,6 +15,7 @@ pub enum Address {
     File(PathBuf),
     Postgres(Box<postgres::Server>),
     SqlServer(Box<sqlserver::Server>),
+    Trino(Box<trino::Server>),
 }
 
 impl Address {
@@ -27,11 +28,13 @@ impl Address {
         Ok(match &*scheme.to_lowercase() {
             "postgres" | "postgresql" => Address::Postgres(postgres::Server::new(Url::parse(rest)?)?.into()),
             "sqlserver" | "mssql" => Address::SqlServer(sqlserver::Server::from_url(rest)?.into()),
+            "trino" => Address::Trino(trino::Server::new(Url::parse(rest)?)?.into()),
             _ if text.split(';').any(names_server) => Address::SqlServer(sqlserver::Server::from_ado(text)?.into()),
             "" if text.to_lowercase().ends_with(".duckdb") => Address::File(text.into()),
             _ => {
                 let forms = "a database is a file that ends in .duckdb, postgres://USER@HOST/DATABASE, \
-                             sqlserver://USER:PASSWORD@HOST/DATABASE, or an ADO.NET string with Server=HOST";
+                             sqlserver://USER:PASSWORD@HOST/DATABASE, trino://USER@HOST:PORT/CATALOG, \
+                             or an ADO.NET string with Server=HOST";
                 return Err(Error::Unreachable(forms.into()));
             }
         })
@@ -42,6 +45,7 @@ impl Address {
             Address::Memory | Address::File(_) => Engine::DuckDb,
             Address::Postgres(_) => Engine::Postgres,
             Address::SqlServer(_) => Engine::SqlServer,
+            Address::Trino(_) => Engine::Trino,
         }
     }
 
@@ -53,11 +57,12 @@ impl Address {
     /// Lends a new, empty database: one on this server, which is dropped afterwards, or else DuckDB in memory.
     pub fn with_scratch<T>(&self, work: impl FnOnce(Box<dyn Connection>) -> T) -> Result<T> {
         let name = format!("dwhc_test_{:016x}", RandomState::new().hash_one(process::id()));
-        let remove = match self.engine() {
-            Engine::DuckDb => return Ok(work(Address::Memory.connect()?)),
-            Engine::Postgres => format!("DROP DATABASE {name} WITH (FORCE)"),
+        let remove = match self {
+            Address::Memory | Address::File(_) => return Ok(work(Address::Memory.connect()?)),
+            Address::Trino(server) => return server.with_scratch(work),
+            Address::Postgres(_) => format!("DROP DATABASE {name} WITH (FORCE)"),
             // A session that is still closing would be in the way.
-            Engine::SqlServer => format!(
+            Address::SqlServer(_) => format!(
                 "BEGIN TRY DROP DATABASE {name}; END TRY BEGIN CATCH \
                  EXEC ('ALTER DATABASE {name} SET SINGLE_USER WITH ROLLBACK IMMEDIATE; DROP DATABASE {name}'); END CATCH"
             ),
@@ -84,6 +89,7 @@ impl Address {
             Address::File(path) => Box::new(DuckDb::open(Some(path))?),
             Address::Postgres(server) => Box::new(server.connect(database).map_err(on_server)?),
             Address::SqlServer(server) => Box::new(server.connect(database).map_err(on_server)?),
+            Address::Trino(server) => Box::new(server.connect().map_err(on_server)?),
         })
     }
 }
@@ -95,6 +101,7 @@ impl fmt::Display for Address {
             Address::File(path) => path.display().fmt(f),
             Address::Postgres(server) => server.fmt(f),
             Address::SqlServer(server) => server.fmt(f),
+            Address::Trino(server) => server.fmt(f),
         }
     }
 }

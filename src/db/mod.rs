@@ -10,6 +10,7 @@ mod runtime;
 mod session;
 mod sqlserver;
 mod statements;
+mod trino;
 mod url;
 mod value;
 
@@ -76,6 +77,7 @@ impl From<emit::Error> for Error {
 
 /// The table that a bulk load fills. Its names are quoted.
 pub struct Destination {
+    schema: String,
     table: String,
     columns: Vec<(String, Type)>,
 }

@@ -6,6 +6,7 @@ use super::{Connection, Destination, Error, LoadTime, Result, Row, Rows, interru
 use crate::emit;
 use crate::model::derived::{LOAD_LOG, OBJECTS};
 use crate::model::{Column, Kind, Name, Naming, Object, ObjectName, PersistingType, Variable, Warehouse};
+use crate::plan::LOAD_TIME;
 use crate::spec::{Engine, Replacement};
 
 pub struct Session<'a> {
@@ -95,6 +96,7 @@ impl<'a> Session<'a> {
         let clock = match self.connection.engine() {
             Engine::SqlServer => "SELECT CAST(SYSUTCDATETIME() AS datetime2(6))",
             Engine::Postgres | Engine::DuckDb => "SELECT now()",
+            Engine::Trino => "SELECT current_timestamp(6)",
         };
         let text: String = self.query(clock)?.rows.into_iter().flatten().flatten().collect();
         text.parse().map_err(|_| Error::Unreachable(format!("the database's clock says `{text}`")))
@@ -136,10 +138,11 @@ impl<'a> Session<'a> {
         let literal = |text: String| emit::literal(self.connection.engine(), &text);
         let query = format!(
             "SELECT outcome, rows_inserted, rows_updated, rows_closed, rows_deleted FROM {} \
-             WHERE target = {} AND load_time = {} AND outcome <> 'failed' ORDER BY ended_at DESC",
+             WHERE target = {} AND load_time = CAST({} AS {}) AND outcome <> 'failed' ORDER BY ended_at DESC",
             self.own_table(LOAD_LOG),
             literal(target.name.to_string()),
             literal(load_time.to_string()),
+            LOAD_TIME.ty.display(self.connection.engine()),
         );
         let mut values = self.query(&query)?.rows.into_iter().take(1).flatten();
         Ok(values.next().flatten().map(|outcome| Logged { outcome, counts: values.collect() }))
@@ -158,7 +161,8 @@ impl<'a> Session<'a> {
         let columns = columns.iter().map(|column| (naming.quote(&column.name), column.ty.clone())).collect();
         let mut count = 0;
         let mut rows = rows.inspect(|_| count += 1).map(|row| interrupt::check().and(row.map_err(Error::Input)));
-        self.connection.replace_rows(&Destination { table: naming.quote_object(table), columns }, &mut rows)?;
+        let into = Destination { schema: naming.quote(&table.schema), table: naming.quote_object(table), columns };
+        self.connection.replace_rows(&into, &mut rows)?;
         Ok(count)
     }
 

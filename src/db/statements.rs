@@ -1,6 +1,6 @@
 //! Cutting a script where the stock clients cut it, so that an error stops it and is known by its statement.
 
-/// The statements of PostgreSQL or DuckDB, each with the comments before it and without its semicolon.
+/// The statements of PostgreSQL, DuckDB or Trino, each with the comments before it and without its semicolon.
 pub fn split(script: &str) -> Vec<&str> {
     let (mut statements, mut start, mut position, mut depth, mut has_code) = (Vec::new(), 0, 0, 0_usize, false);
     while position < script.len() {
@@ -37,7 +37,7 @@ pub fn batches(script: &str) -> Vec<&str> {
 }
 
 /// In bytes, and at least one character of a text that is not empty. What is never closed reaches to the end.
-fn token_length(text: &str) -> usize {
+pub fn token_length(text: &str) -> usize {
     let through = |from: usize, end: &str| text[from..].find(end).map_or(text.len(), |at| from + at + end.len());
     let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_' || !c.is_ascii();
     let word_end = |from: usize, also: char| {

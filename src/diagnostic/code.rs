@@ -80,6 +80,7 @@ codes! {
     NameTooLong "name-too-long" Error,
     UnreadableFile "unreadable-file" Error,
     NotSupported "not-supported" Error,
+    UnsupportedOnTarget "unsupported-on-target" Error,
     UnsupportedType "unsupported-type" Error,
     UnhashableType "unhashable-type" Error,
     UnindexableKey "unindexable-key" Error,

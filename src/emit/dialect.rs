@@ -1,8 +1,11 @@
 //! What a target must say for itself. The defaults are the SQL that PostgreSQL and DuckDB share.
 
+use minijinja::{Value, context};
+
 use super::layout::clause;
 use super::writer::Writer;
-use crate::model::{ObjectName, Type};
+use super::{Deployed, Error};
+use crate::model::{Object, ObjectName, Type, Warehouse};
 use crate::plan::{Expr, Field, Purpose, Relation, Source, Table};
 
 /// A dialect's templates, from the files beside it.
@@ -23,6 +26,16 @@ pub trait Dialect: Sync {
     /// Without procedures, the run scripts hold the loads themselves.
     fn has_procedures(&self) -> bool {
         true
+    }
+
+    /// An engine that commits each statement writes a load as one, in place of its steps. Gives it, and its log entry.
+    fn folded(&self, _: &Writer, _: &Warehouse, _: &Object) -> Option<Result<[String; 2], Error>> {
+        None
+    }
+
+    /// Further values for the `deploy` template, on an engine that has no work tables to tell what is planned.
+    fn deployment(&self, _: &Writer, _: &Warehouse, _: &[(&Object, &Deployed)]) -> Value {
+        context! {}
     }
 
     fn keeps_index(&self, _purpose: Purpose) -> bool {

@@ -109,6 +109,7 @@ impl Writer {
         match relation {
             Relation::Stored(name) | Relation::Target(name) | Relation::Steady(name) => self.object(name),
             Relation::Work(name) => self.dialect.work_table(name),
+            Relation::Revised(name, times) => self.dialect.work_table(&format!("{name}_{}", times + 1)),
             Relation::Derived(query) => self.subquery(query),
         }
     }

@@ -13,6 +13,7 @@ mod script;
 mod sqlserver;
 mod state;
 mod statement;
+mod trino;
 mod writer;
 
 use rayon::prelude::*;

@@ -105,9 +105,16 @@ impl<'a> Scripts<'a> {
     }
 
     /// Deploys one package, or everything.
-    pub fn deploy(&self, sections: &[Section], plan: &Deployment, package: Option<&Package>) -> Result<String, Error> {
+    pub fn deploy(
+        &self,
+        sections: &[Section],
+        plan: &Deployment<'a>,
+        package: Option<&Package>,
+    ) -> Result<String, Error> {
         let writer = &self.writer;
         let callers = self.callers(package)?;
+        let deployed = |object: &&'a Object| Some((*object, self.find(sections, &object.name)?.deployed.first()?));
+        let deployed: Vec<_> = plan.objects.iter().filter_map(deployed).collect();
         let sections = || plan.objects.iter().filter_map(|object| self.find(sections, &object.name)).chain(&callers);
         let texts = |text: fn(&Section) -> &Arc<str>| {
             sections().map(text).filter(|text| !text.is_empty()).cloned().collect::<Value>()
@@ -124,6 +131,7 @@ impl<'a> Scripts<'a> {
             reshapes => texts(|section| &section.reshape),
             definitions => texts(|section| &section.definition),
             routines => texts(|section| &section.routine),
+            ..writer.dialect.deployment(writer, self.warehouse, &deployed)
         };
         Ok(writer.render("deploy", context)? + "\n")
     }
@@ -154,16 +162,21 @@ impl<'a> Scripts<'a> {
     pub fn body(&self, object: &Object) -> Result<String, Error> {
         match Load::of(self.warehouse, object) {
             Some(Load { manual: Some(sql), .. }) => self.writer.verbatim(sql).map(str::to_owned),
-            Some(load) => self.generated(&load),
+            Some(load) => match self.writer.dialect.folded(&self.writer, self.warehouse, object) {
+                Some(folded) => folded.map(|[statement, _]| statement),
+                None => self.generated(&load),
+            },
             None => Ok(String::new()),
         }
     }
 
     fn reshape(&self, object: &Object, table: Value) -> Result<String, Error> {
-        let former = |name: &ObjectName| context! { id => plan::id(name), name => self.writer.name(&name.name) };
+        let former = |name: &ObjectName| context! { id => plan::id(name), name => self.writer.name(&name.name), qualified => self.writer.object(name) };
+        let renamed = |(name, former): &(Name, Name)| context! { name => self.writer.name(name), former => self.writer.name(former) };
         let context = context! {
             table,
             former => object.renamed.from.iter().map(former).collect::<Value>(),
+            renamed_columns => object.renamed.columns.iter().map(renamed).collect::<Value>(),
             adopts => object.operation().is_some_and(|operation| operation.adopt),
             is_source => object.operation().is_none(),
         };
@@ -193,6 +206,10 @@ impl<'a> Scripts<'a> {
 
     fn operation(&self, object: &Object, load: &Load) -> Result<String, Error> {
         let writer = &self.writer;
+        let heading = format!("Loads {}. {}", object.name, plan::summary(object));
+        if let Some([body, log]) = writer.dialect.folded(writer, self.warehouse, object).transpose()? {
+            return writer.render("operation", context! { heading, body, log });
+        }
         let variable = |(variable, first): &(Variable, plan::Expr)| {
             context! { value => writer.expr(first), ..self.variable(variable) }
         };
@@ -211,7 +228,7 @@ impl<'a> Scripts<'a> {
             users("post_script", load.post_script)?,
         ];
         let context = context! {
-            heading => format!("Loads {}. {}", object.name, plan::summary(object)),
+            heading,
             procedure => object.procedure().map(|name| self.procedure(&name)),
             load_time => self.variable(&LOAD_TIME),
             variables => load.variables.iter().map(variable).collect::<Value>(),

@@ -74,7 +74,7 @@ impl Writer {
         texts.get(&self.naming.engine).map(String::as_str).ok_or_else(missing)
     }
 
-    fn assignments(&self, set: &[Assignment]) -> String {
+    pub fn assignments(&self, set: &[Assignment]) -> String {
         list(set.iter().map(|(column, value)| format!("{} = {}", self.name(column), self.expr(value))))
     }
 

@@ -4,7 +4,7 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value, context};
 
 use super::dialect::Dialect;
-use super::{Error, duckdb, layout, postgres, sqlserver};
+use super::{Error, duckdb, layout, postgres, sqlserver, trino};
 use crate::model::derived::{OBJECT_COLUMNS, OBJECTS};
 use crate::model::{Name, Naming, ObjectName, Type, Variable, Warehouse};
 use crate::plan::{self, Field, Purpose, Table, TableIndex};
@@ -23,6 +23,7 @@ pub fn dialect_of(engine: Engine) -> &'static dyn Dialect {
         Engine::SqlServer => &sqlserver::SqlServer,
         Engine::Postgres => &postgres::Postgres,
         Engine::DuckDb => &duckdb::DuckDb,
+        Engine::Trino => &trino::Trino,
     }
 }
 
@@ -109,7 +110,7 @@ impl Writer {
             if table.numbered.as_ref() == Some(&field.name) {
                 text = format!("{text} {}", self.dialect.numbering(self, table));
             }
-            context! { text, name => self.name_context(&field.name), nullable => field.nullable, description => field.description.clone() }
+            context! { text, type => self.ty(&field.ty), name => self.name_context(&field.name), nullable => field.nullable, description => field.description.clone() }
         };
         let index = |index: &TableIndex| {
             context! {

@@ -171,7 +171,8 @@ pub fn lenses(state: &State, uri: &Uri) -> Option<Vec<CodeLens>> {
             let command = Some(Command::new(title, command.into(), Some(arguments)));
             CodeLens { range: view.range(object.span), command, data: None }
         };
-        let has_procedures = warehouse.targets != [Engine::DuckDb];
+        let has_procedures =
+            warehouse.targets.iter().any(|target| matches!(target, Engine::SqlServer | Engine::Postgres));
         let title = if has_procedures { format!("Show {procedure}") } else { "Show the load".into() };
         lenses.push(lens(title, "dwhc.showProcedure"));
         lenses.extend(wizard::can_be_manual(object).then(|| lens("Convert to manual".into(), "dwhc.convertToManual")));

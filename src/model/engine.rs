@@ -8,7 +8,9 @@ use super::{Name, ObjectName, Variable};
 use crate::spec::{Engine, IdentifierCase};
 
 impl Engine {
-    pub const ALL: [Engine; 3] = [Engine::SqlServer, Engine::Postgres, Engine::DuckDb];
+    pub const ALL: [Engine; 4] = [Engine::SqlServer, Engine::Postgres, Engine::DuckDb, Engine::Trino];
+    /// Those that a project can be written in.
+    pub const DIALECTS: [Engine; 3] = [Engine::SqlServer, Engine::Postgres, Engine::DuckDb];
 
     /// Its name in definitions, flags and folders.
     pub fn key(self) -> &'static str {
@@ -16,6 +18,7 @@ impl Engine {
             Engine::SqlServer => "sqlserver",
             Engine::Postgres => "postgres",
             Engine::DuckDb => "duckdb",
+            Engine::Trino => "trino",
         }
     }
 
@@ -24,13 +27,14 @@ impl Engine {
             Engine::SqlServer => "dbo",
             Engine::Postgres => "public",
             Engine::DuckDb => "main",
+            Engine::Trino => "default",
         }
     }
 
     /// The length of the longest name, and the unit that it is counted in.
     pub fn name_limit(self) -> Option<(usize, &'static str)> {
         match self {
-            Engine::SqlServer => Some((128, "characters")),
+            Engine::SqlServer | Engine::Trino => Some((128, "characters")),
             Engine::Postgres => Some((63, "bytes")),
             Engine::DuckDb => None,
         }
@@ -44,6 +48,7 @@ impl fmt::Display for Engine {
             Engine::SqlServer => "SQL Server",
             Engine::Postgres => "PostgreSQL",
             Engine::DuckDb => "DuckDB",
+            Engine::Trino => "Trino",
         })
     }
 }
@@ -59,7 +64,7 @@ impl Naming {
     /// The name as the engine's catalog holds it.
     pub fn stored(self, name: &Name) -> &str {
         match (self.engine, self.case) {
-            (Engine::Postgres, IdentifierCase::Lower) => name.lowercase(),
+            (Engine::Postgres, IdentifierCase::Lower) | (Engine::Trino, _) => name.lowercase(),
             _ => name.as_str(),
         }
     }
@@ -69,7 +74,7 @@ impl Naming {
         let text = self.stored(name);
         match self.engine {
             Engine::SqlServer => format!("[{}]", text.replace(']', "]]")),
-            Engine::Postgres | Engine::DuckDb => format!("\"{}\"", text.replace('"', "\"\"")),
+            Engine::Postgres | Engine::DuckDb | Engine::Trino => format!("\"{}\"", text.replace('"', "\"\"")),
         }
     }
 
@@ -84,12 +89,14 @@ impl Naming {
             Engine::SqlServer => format!("@{name}"),
             Engine::Postgres => format!("{prefix}_{}", name.lowercase()),
             Engine::DuckDb => format!("getvariable('{prefix}_{}')", name.lowercase()),
+            Engine::Trino if *name == Variable::load_time().name => "CAST(:load_time AS timestamp(6))".into(),
+            Engine::Trino => format!("(SELECT {} FROM dwhc_variables)", self.quote(name)),
         }
     }
 
     pub fn fits(self, name: &Name) -> bool {
         let length = match self.engine {
-            Engine::SqlServer => name.as_str().encode_utf16().count(),
+            Engine::SqlServer | Engine::Trino => name.as_str().encode_utf16().count(),
             Engine::Postgres | Engine::DuckDb => self.stored(name).len(),
         };
         self.engine.name_limit().is_none_or(|(limit, _)| length <= limit)

@@ -13,6 +13,8 @@ pub struct Delivery<'a> {
     pub target: &'a ObjectName,
     pub source: &'a Object,
     pub empty_source: EmptySource,
+    /// The steps are to be [folded](super::Folded), so each reader of a work table computes it again.
+    pub is_folded: bool,
 }
 
 impl Delivery<'_> {

@@ -7,14 +7,14 @@ use crate::model::derived::LOAD_LOG;
 use crate::model::{Kind, Name, Object, ObjectName, PersistingType, Sql, Type, Warehouse};
 
 pub const LOAD_TIME: Variable = Variable { name: "load_time", ty: Type::INSTANT };
-const STARTED_AT: Variable = Variable { name: "started_at", ty: Type::INSTANT };
+pub(super) const STARTED_AT: Variable = Variable { name: "started_at", ty: Type::INSTANT };
 pub(super) const OUTCOME: Variable = Variable { name: "outcome", ty: text(9) };
 pub(super) const ROWS_INSERTED: Variable = Variable::count("rows_inserted");
 pub(super) const ROWS_UPDATED: Variable = Variable::count("rows_updated");
 pub(super) const ROWS_CLOSED: Variable = Variable::count("rows_closed");
 pub(super) const ROWS_DELETED: Variable = Variable::count("rows_deleted");
 pub(super) const SKIPPED: &str = "skipped";
-const COUNTS: [Variable; 4] = [ROWS_INSERTED, ROWS_UPDATED, ROWS_CLOSED, ROWS_DELETED];
+pub(super) const COUNTS: [Variable; 4] = [ROWS_INSERTED, ROWS_UPDATED, ROWS_CLOSED, ROWS_DELETED];
 
 pub const fn text(length: u32) -> Type {
     Type::Text { length: Some(length), fixed: false, unicode: true }
@@ -40,12 +40,17 @@ pub struct Load<'a> {
 impl<'a> Load<'a> {
     /// `None` for an object that is no operation's target.
     pub fn of(warehouse: &Warehouse, object: &'a Object) -> Option<Load<'a>> {
+        Self::plan(warehouse, object, false)
+    }
+
+    pub(super) fn plan(warehouse: &Warehouse, object: &'a Object, is_folded: bool) -> Option<Load<'a>> {
         let operation = object.operation()?;
         let table = Table::of(object)?;
         let delivery = Delivery {
             target: &object.name,
             source: warehouse.objects.get(&operation.source)?,
             empty_source: operation.empty_source,
+            is_folded,
         };
         let (body, manual) = match &object.kind {
             Kind::Historization(spec) => match &spec.manual {

@@ -11,6 +11,7 @@ pub fn steps(delivery: &Delivery, object: &Object, table: &Table, how: &Persisti
     let load = Persist { delivery, table, key: Key(table.fields_named(&table.primary_key)) };
     match how {
         PersistingType::Full(Replacement::Truncate) => load.refill(),
+        PersistingType::Full(_) if delivery.is_folded => load.refill(),
         PersistingType::Full(how) => {
             load.swap(Swap { how: *how, table: table.clone(), twin: Table::named(object, table.name.twin()) })
         }
@@ -63,17 +64,18 @@ impl Persist<'_> {
     fn merge(&self) -> Vec<Step> {
         let (changes, compare) = self.compare(&self.key, None);
         let (target, rows) = (self.target().alias("cur"), &changes.rows);
+        let makes_room = self.has_second_key(&self.key);
         let merge = Merge {
             on: self.key.matches(rows, &target),
             delete_when: changes.are(&[Change::Missing]),
             update: by_name(&self.compared(&self.key), rows),
-            insert_when: changes.are(&[Change::New, Change::Updated]),
+            insert_when: changes.are(if makes_room { &[Change::New, Change::Updated] } else { &[Change::New] }),
             insert: by_name(&self.table.fields, rows),
             source: rows.clone(),
             target,
         };
         let mut steps = [self.checked_copy(), compare].concat();
-        if self.has_second_key(&self.key) {
+        if makes_room {
             steps.push(self.delete(&self.key, &changes, &[Change::Missing, Change::Updated]).because(MAKE_ROOM));
         }
         steps.push(Action::Merge(merge).because("Write the differences."));

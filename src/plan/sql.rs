@@ -3,7 +3,7 @@
 use super::{Assignment, Variable};
 use crate::model::{Name, ObjectName, Sql, Type};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Expr {
     /// Always with its source's alias, so that no user's column can be taken for a variable.
     Column(&'static str, Name),
@@ -56,7 +56,7 @@ pub enum Expr {
     Concat(Vec<Expr>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Order {
     Up(Expr),
     Down(Expr),
@@ -136,7 +136,7 @@ impl From<Variable> for Expr {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Relation {
     Stored(ObjectName),
     /// The table that a load writes. Readers must not see a part of the load.
@@ -145,6 +145,8 @@ pub enum Relation {
     Steady(ObjectName),
     /// A table that lives as long as the load.
     Work(&'static str),
+    /// A work table after so many changes, where it is a query and each change makes a new one.
+    Revised(&'static str, usize),
     Derived(Box<Select>),
 }
 
@@ -154,7 +156,7 @@ impl Relation {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Source {
     pub relation: Relation,
     pub alias: &'static str,
@@ -186,14 +188,14 @@ impl Source {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Join {
     pub keyword: &'static str,
     pub source: Source,
     pub on: Expr,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Select {
     pub items: Vec<(Expr, Option<Name>)>,
     pub from: Option<Source>,

@@ -11,7 +11,7 @@ use super::{Context, Resolved, write};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Naming, Object, ObjectName, Origin, Type};
 use crate::source::{Excerpt, Span};
-use crate::spec::Engine::{self, DuckDb, Postgres, SqlServer};
+use crate::spec::Engine::{self, DuckDb, Postgres, SqlServer, Trino};
 
 pub struct Expression {
     text: Text,
@@ -133,7 +133,7 @@ fn is_condition(expr: &Expr) -> bool {
 fn in_utc(instant: &str, engine: Engine) -> String {
     match engine {
         SqlServer => format!("SWITCHOFFSET({instant}, '+00:00')"),
-        Postgres => format!("({instant}) AT TIME ZONE 'UTC'"),
+        Postgres | Trino => format!("({instant}) AT TIME ZONE 'UTC'"),
         DuckDb => format!("make_timestamp(epoch_us({instant}))"),
     }
 }

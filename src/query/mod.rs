@@ -19,6 +19,7 @@ pub use resolve::write_name;
 use resolve::{Facts, Goal, Resolver};
 use respell::{Names, Respeller};
 use sqlparser::ast;
+use sqlparser::tokenizer::{Token, Tokenizer};
 use text::Text;
 use translate::Translator;
 
@@ -161,6 +162,13 @@ pub fn unanalysed(sql: &Excerpt, dialect: Engine) -> Result<Select, Diagnostic> 
     }
     let naming = Naming { engine: dialect, case: IdentifierCase::default() };
     Ok(Respeller { text: &text, names: &Names::new(), naming }.query(tokens, None))
+}
+
+/// Whether SQL that was written for a target is a single statement.
+pub fn is_one_statement(sql: &str, dialect: Engine) -> bool {
+    let tokens = Tokenizer::new(text::grammar(dialect), sql).tokenize().unwrap_or_default();
+    let is_code = |token: &Token| !matches!(token, Token::Whitespace(_));
+    tokens.split(|token| *token == Token::SemiColon).filter(|statement| statement.iter().any(is_code)).count() <= 1
 }
 
 /// The statements of a hand-written routine. What the parser cannot read goes through as written, for its own dialect.

@@ -6,7 +6,7 @@ use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::{Token, TokenWithSpan, Word};
 
 use super::text::{Text, closes, opens};
-use crate::spec::Engine::{DuckDb, Postgres, SqlServer};
+use crate::spec::Engine::{DuckDb, Postgres, SqlServer, Trino};
 
 const TABLE_HINTS: &[&str] = &[
     "NOLOCK",
@@ -275,7 +275,7 @@ fn is_plain_name(text: &Text, at: usize) -> bool {
                 text.is(at, NOT_IN_T_SQL) || text.is(at, &["OFFSET", "WINDOW"]) && stands_alone
             }
             Postgres => text.is(at, &["TOP", "QUALIFY", "SEMI", "ANTI", "ASOF", "SAMPLE", "PIVOT", "UNPIVOT"]),
-            DuckDb => text.is(at, &["TOP"]),
+            DuckDb | Trino => text.is(at, &["TOP"]),
         }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use sqlparser::ast::Ident;
-use sqlparser::dialect::{Dialect, DuckDbDialect, MsSqlDialect, PostgreSqlDialect};
+use sqlparser::dialect::{Dialect, DuckDbDialect, GenericDialect, MsSqlDialect, PostgreSqlDialect};
 use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::{self, Location, Token, TokenWithSpan, Tokenizer};
 
@@ -24,6 +24,7 @@ pub fn grammar(dialect: Engine) -> &'static dyn Dialect {
         Engine::SqlServer => &MsSqlDialect {},
         Engine::Postgres => &PostgreSqlDialect {},
         Engine::DuckDb => &DuckDbDialect {},
+        Engine::Trino => &GenericDialect {},
     }
 }
 

@@ -13,9 +13,11 @@ pub enum Engine {
     Postgres,
     /// DuckDB 1.4 or later.
     DuckDb,
+    /// Trino 434, on Iceberg tables. It is a target only, and no project's dialect.
+    Trino,
 }
 
-/// The letter case of names on PostgreSQL. The other targets always keep it.
+/// The letter case of names on PostgreSQL. SQL Server and DuckDB always keep it, and Trino never does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum IdentifierCase {

@@ -23,6 +23,7 @@ pub struct Project {
     #[schemars(schema_with = "format_version")]
     _format_version: serde::de::IgnoredAny,
     /// The dialect that the project's types and SQL are written in.
+    #[schemars(schema_with = "dialect")]
     pub dialect: Engine,
     /// The engines that `check` and `build` cover. Default: the dialect.
     #[serde(default)]
@@ -41,6 +42,14 @@ pub struct Project {
     /// Warnings that are not reported anywhere in the project.
     #[serde(default)]
     pub allow: List<Warning>,
+}
+
+fn dialect(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    let mut schema = Engine::json_schema(generator);
+    if let Some(serde_json::Value::Array(engines)) = schema.get_mut("oneOf") {
+        engines.retain(|engine| engine["const"] != "trino");
+    }
+    schema
 }
 
 fn format_version(_: &mut schemars::SchemaGenerator) -> schemars::Schema {

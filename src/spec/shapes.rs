@@ -203,6 +203,8 @@ struct Variants {
     postgres: Option<Spanned<String>>,
     /// For DuckDB, in its own dialect.
     duckdb: Option<Spanned<String>>,
+    /// For Trino, in its own dialect.
+    trino: Option<Spanned<String>>,
 }
 
 impl<'de> Deserialize<'de> for ByTarget {
@@ -210,9 +212,9 @@ impl<'de> Deserialize<'de> for ByTarget {
         let (form, place) = Spanned::<Form<Variants>>::deserialize(deserializer)?.take();
         let variants = match form {
             Form::Short(text) => vec![(None, place.with(text))],
-            Form::Long(Variants { default, sqlserver, postgres, duckdb }) => {
-                let engines = [None, Some(Engine::SqlServer), Some(Engine::Postgres), Some(Engine::DuckDb)];
-                let texts = engines.into_iter().zip([default, sqlserver, postgres, duckdb]);
+            Form::Long(Variants { default, sqlserver, postgres, duckdb, trino }) => {
+                let engines = [None].into_iter().chain(Engine::ALL.map(Some));
+                let texts = engines.zip([default, sqlserver, postgres, duckdb, trino]);
                 texts.filter_map(|(engine, text)| Some((engine, text?))).collect()
             }
         };

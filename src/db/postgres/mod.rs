@@ -16,6 +16,7 @@ use tokio_postgres::{Client, Config, SimpleQueryMessage};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 pub use server::Server;
+pub use tls::certificates;
 
 use super::runtime::Runtime;
 use super::{Connection, Destination, Error, Kind, Result, Row, Rows, is_binary, statements};

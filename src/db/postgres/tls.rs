@@ -46,15 +46,19 @@ pub fn settings(mode: Option<&str>, roots: Option<&str>) -> Result<(SslMode, Mak
     Ok((mode, MakeRustlsConnect::new(config.with_no_client_auth())))
 }
 
-fn authorities(file: Option<&str>) -> Result<RootCertStore> {
-    let certificates = match file.filter(|file| *file != "system") {
+/// Those in a PEM file, or else the system's.
+pub fn certificates(file: Option<&str>) -> Result<Vec<CertificateDer<'static>>> {
+    Ok(match file.filter(|file| *file != "system") {
         None => rustls_native_certs::load_native_certs().certs,
         Some(file) => CertificateDer::pem_file_iter(file)
             .and_then(Iterator::collect)
             .map_err(|error| Error::Unreachable(format!("the sslrootcert {file} cannot be read: {error}")))?,
-    };
+    })
+}
+
+fn authorities(file: Option<&str>) -> Result<RootCertStore> {
     let mut store = RootCertStore::empty();
-    store.add_parsable_certificates(certificates);
+    store.add_parsable_certificates(certificates(file)?);
     Ok(store)
 }
 

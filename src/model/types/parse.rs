@@ -12,7 +12,7 @@ pub enum TypeError {
     Arguments(String),
 }
 
-const ALL: &[Engine] = &Engine::ALL;
+const ALL: &[Engine] = &Engine::DIALECTS;
 const MS: &[Engine] = &[SqlServer];
 const PG: &[Engine] = &[Postgres];
 const DUCK: &[Engine] = &[DuckDb];

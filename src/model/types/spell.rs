@@ -31,6 +31,7 @@ impl Type {
             (_, Engine::SqlServer) => self.on_sql_server(),
             (_, Engine::Postgres) => self.on_postgres(),
             (_, Engine::DuckDb) => self.on_duckdb(),
+            (_, Engine::Trino) => self.on_trino(),
         }
     }
 
@@ -193,6 +194,23 @@ impl Type {
             Type::Uuid => exact("uuid"),
             Type::Json | Type::Jsonb => exact("json"),
             Type::Native { .. } | Type::Unknown => None,
+        }
+    }
+
+    /// Only the types that Iceberg stores, spelled as Trino's catalog reports them.
+    fn on_trino(&self) -> Option<Spelling> {
+        let fraction = |name: &str, digits: u8| if digits <= 6 { exact(name) } else { lossy(name, MICROSECONDS) };
+        match *self {
+            Type::Integer { bits: 128, .. } => lossy("decimal(38,0)", DIGITS),
+            Type::Integer { bits, signed } => exact(Self::signed_integer(bits, signed).replace("smallint", "integer")),
+            Type::Json | Type::Jsonb => exact("varchar"),
+            Type::Binary { .. } | Type::LegacyBinary | Type::RowVersion => exact("varbinary"),
+            Type::Time { digits } => fraction("time(6)", digits),
+            Type::Timestamp { digits } => fraction("timestamp(6)", digits),
+            Type::TimestampTz { digits } => fraction("timestamp(6) with time zone", digits),
+            Type::DateTime | Type::SmallDateTime => exact("timestamp(6)"),
+            Type::Interval => None,
+            _ => self.on_duckdb(),
         }
     }
 

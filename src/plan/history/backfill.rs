@@ -15,7 +15,8 @@ impl History<'_> {
     /// `source` has one row for each key. In any other load these steps read nothing of it.
     pub(super) fn backfill(&self, source: &Source) -> Vec<Step> {
         let filled: Vec<_> = self.values.iter().filter(|field| self.spec.fills(&field.name)).cloned().collect();
-        if filled.is_empty() && self.own.is_current.is_none() && self.own.version.is_none() {
+        // A folded load cannot write a version twice, so its deployment refuses to add such a column.
+        if filled.is_empty() && self.own.is_current.is_none() && self.own.version.is_none() || self.delivery.is_folded {
             return Vec::new();
         }
         let (records, mut conditions) = self.registry.pending(&self.table.name);

@@ -18,7 +18,8 @@ impl History<'_> {
             .any(|sql| sql.is_some())
             || spec.keep_latest_by.is_some()
             || !self.with_policy(Scd::OverwriteHistory).is_empty();
-        self.delivery.is_plain_table() && self.notices_missing() && !self.adds_empty_records() && !reads_more
+        let is_scanned = self.delivery.is_plain_table() && !self.delivery.is_folded;
+        is_scanned && self.notices_missing() && !self.adds_empty_records() && !reads_more
     }
 
     /// It makes no copy of the source and groups none of its keys.

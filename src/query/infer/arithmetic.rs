@@ -4,11 +4,12 @@ use sqlparser::ast::BinaryOperator as Op;
 
 use super::{Typed, instant_digits, varchar};
 use crate::model::Type::{self, *};
-use crate::spec::Engine::{self, DuckDb, Postgres, SqlServer};
+use crate::spec::Engine::{self, DuckDb, Postgres, SqlServer, Trino};
 
 pub fn binary(left: &Typed, op: &Op, right: &Typed, dialect: Engine) -> Type {
     match op {
         Op::Eq | Op::NotEq | Op::Lt | Op::LtEq | Op::Gt | Op::GtEq | Op::And | Op::Or => Boolean,
+        _ if dialect == Trino => Unknown,
         Op::PGRegexMatch | Op::PGRegexIMatch | Op::PGRegexNotMatch | Op::PGRegexNotIMatch => Boolean,
         Op::PGLikeMatch | Op::PGILikeMatch | Op::PGNotLikeMatch | Op::PGNotILikeMatch | Op::PGStartsWith => Boolean,
         Op::AtArrow | Op::ArrowAt | Op::Question | Op::QuestionAnd | Op::QuestionPipe => Boolean,

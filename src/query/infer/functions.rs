@@ -3,7 +3,7 @@
 use super::arithmetic::{decimal, power};
 use super::{HUGEINT, Typed, common, digits, named, varchar};
 use crate::model::Type::{self, *};
-use crate::spec::Engine::{self, DuckDb, Postgres, SqlServer};
+use crate::spec::Engine::{self, DuckDb, Postgres, SqlServer, Trino};
 
 /// What a function's result depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,6 +91,7 @@ pub fn nature(name: &str) -> Nature {
 pub fn call(name: &str, arguments: &[Typed], dialect: Engine) -> Type {
     let argument = |index: usize| arguments.get(index).unwrap_or(&Typed::UNKNOWN);
     match name {
+        _ if dialect == Trino => Unknown,
         "min" | "max" if arguments.len() > 1 => Unknown,
         "nullif" if dialect == Postgres && argument(0).ty.is_numeric() => common(arguments, dialect).ty,
         "min" | "max" | "first_value" | "last_value" | "nth_value" | "nullif" => argument(0).ty.clone(),

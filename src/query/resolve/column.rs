@@ -8,7 +8,7 @@ use crate::diagnostic::{Code, Diagnostic, closest};
 use crate::model::{Name, Symbol, Type};
 use crate::query::infer;
 use crate::query::text::bytes;
-use crate::spec::Engine::{DuckDb, Postgres, SqlServer};
+use crate::spec::Engine::{DuckDb, Postgres, SqlServer, Trino};
 
 /// Functions that take no parentheses.
 const NILADIC: &[&str] = &[
@@ -177,6 +177,7 @@ impl Resolver<'_> {
             SqlServer => matches!(name.lowercase(), "identitycol" | "rowguidcol"),
             Postgres => matches!(name.lowercase(), "ctid" | "xmin" | "xmax" | "cmin" | "cmax" | "tableoid"),
             DuckDb => name.lowercase() == "rowid",
+            Trino => name.as_str().starts_with('$'),
         }
     }
 

@@ -201,7 +201,7 @@ pub fn write_name(name: &Name, dialect: Engine, in_quotes: bool) -> String {
     match dialect {
         _ if is_word && !is_reserved && !in_quotes => text.to_owned(),
         Engine::SqlServer => format!("[{}]", text.replace(']', "]]")),
-        Engine::Postgres | Engine::DuckDb => format!("\"{}\"", text.replace('"', "\"\"")),
+        Engine::Postgres | Engine::DuckDb | Engine::Trino => format!("\"{}\"", text.replace('"', "\"\"")),
     }
 }
 

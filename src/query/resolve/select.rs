@@ -14,7 +14,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Name, Type};
 use crate::query::infer;
 use crate::query::text::bytes;
-use crate::spec::Engine::{DuckDb, Postgres, SqlServer};
+use crate::spec::Engine::{DuckDb, Postgres, SqlServer, Trino};
 
 pub fn columns(count: usize) -> String {
     format!("{count} column{}", if count == 1 { "" } else { "s" })
@@ -186,7 +186,7 @@ impl Resolver<'_> {
             let column = || rows.iter().filter_map(|row| row.fields.get(index)).map(|field| &field.value);
             field.value = Value::computed(infer::common(column().map(|value| &value.typed), self.dialect), column());
             field.name = match self.dialect {
-                SqlServer => None,
+                SqlServer | Trino => None,
                 Postgres => Some(Name::new(&format!("column{}", index + 1))),
                 DuckDb => Some(Name::new(&format!("col{index}"))),
             };

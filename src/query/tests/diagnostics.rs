@@ -72,7 +72,7 @@ fn what_is_outside_the_subset_is_refused_once_for_all_targets() {
         (Postgres, "SELECT «DISTINCT» ON (Name) Id FROM IMP.Item"),
         (DuckDb, "SELECT Id AS a, «a» + 1 AS b FROM IMP.Item"),
     ] {
-        let found = only(&Engine::ALL, dialect, Code::UntranslatableSql, marked);
+        let found = only(&Engine::DIALECTS, dialect, Code::UntranslatableSql, marked);
         assert!(found.message.contains(" or ") && found.help.contains("default: ..."), "{found:?}");
     }
 }

@@ -67,7 +67,7 @@ fn a_script_has_its_names_spelled() {
 
 #[test]
 fn a_script_that_cannot_be_read_goes_only_to_its_own_dialect() {
-    let resolved = script_for(&Engine::ALL, SqlServer, "GOTO done; DELETE FROM imp.item");
+    let resolved = script_for(&Engine::DIALECTS, SqlServer, "GOTO done; DELETE FROM imp.item");
     assert_eq!(Vec::from_iter(resolved.sql), [(SqlServer, "GOTO done; DELETE FROM imp.item;".to_owned())]);
     assert_eq!(resolved.diagnostics.iter().map(|found| found.code).collect::<Vec<_>>(), [Code::UntranslatableSql]);
 }

@@ -10,7 +10,7 @@ use super::functions::Call;
 use super::sql::{Binding, Sql, atom, commas};
 use super::{Operand, Translator};
 use crate::model::Type::{self, *};
-use crate::spec::Engine::{self, DuckDb, Postgres, SqlServer};
+use crate::spec::Engine::{self, DuckDb, Postgres, SqlServer, Trino};
 
 /// A function of several rows. A name in it is the same on every engine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +27,7 @@ fn puts_nulls_first(engine: Engine, descending: bool) -> bool {
     match engine {
         SqlServer => !descending,
         Postgres => descending,
-        DuckDb => false,
+        DuckDb | Trino => false,
     }
 }
 
@@ -134,6 +134,8 @@ impl Translator<'_> {
             clauses.push(format!("ORDER BY {}", commas(keys)));
         } else if self.to == SqlServer && (needs_order || window.window_frame.is_some()) {
             clauses.push("ORDER BY (SELECT NULL)".into());
+        } else if self.to == Trino && needs_order {
+            clauses.push("ORDER BY 0".into());
         }
         if let Some(frame) = &window.window_frame {
             let is_portable = |bound: &WindowFrameBound| match bound {

@@ -10,7 +10,7 @@ use super::sql::{Binding, Sql, atom};
 use super::{Operand, Translator};
 use crate::model::Type::{self, *};
 use crate::query::text::{Text as Tokens, bytes, closes, opens};
-use crate::spec::Engine::{DuckDb, Postgres, SqlServer};
+use crate::spec::Engine::{DuckDb, Postgres, SqlServer, Trino};
 
 /// The operator after a left operand, whose own place may lack its last words and parentheses.
 pub fn sign_after(text: &Tokens, left: &Expr) -> Range<usize> {
@@ -117,7 +117,7 @@ impl Translator<'_> {
         let (whole, scale) = if *op == Op::Multiply { (w1 + w2 + 1, s1 + s2) } else { (w1.max(w2) + 1, s1.max(s2)) };
         let sized = |value: &Operand, precision, scale| self.cast(&value.sql, &decimal(precision, scale));
         let (left, right) = match self.to {
-            DuckDb | SqlServer if scale > 38 => return None,
+            DuckDb | SqlServer | Trino if scale > 38 => return None,
             // It stays within 18 digits if both operands do, and fails past them.
             DuckDb if whole + scale > 18 && p1.max(p2) <= 18 => (sized(a, 38, s1), b.sql.clone()),
             // It gives up digits after the point to keep room before it. With narrower operands, it fails instead.
@@ -158,6 +158,12 @@ impl Translator<'_> {
                     None => (digits(a, s1), digits(b, s2).times(&ten_to(s1 - scale - s2))),
                 };
                 self.cast(&dividend.infix("//", Binding::Product, &divisor), &decimal(38, 0)).times(&last_digit)
+            }
+            // Its `/` rounds, so this first takes off what would be left over.
+            Trino => {
+                let shifted = self.cast(&a.sql, &decimal(38, s1)).times(&atom!("{}.", ten_to(scale)));
+                let whole = shifted.clone().minus(&shifted.infix("%", Binding::Product, &b.sql));
+                self.cast(&whole.infix("/", Binding::Product, &b.sql), &decimal(38, 0)).times(&last_digit)
             }
             SqlServer if s2 > 12 || s1 > scale + s2 => return None,
             SqlServer => self.cast(&a.sql, &decimal(38, scale + s2)).infix("/", Binding::Product, &b.sql),

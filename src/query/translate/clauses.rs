@@ -7,7 +7,7 @@ use super::{Operand, Translator};
 use crate::model::Name;
 use crate::query::resolve::{Slot, arguments};
 use crate::query::text::bytes;
-use crate::spec::Engine::SqlServer;
+use crate::spec::Engine::{SqlServer, Trino};
 
 /// The rows that a query skips and keeps.
 #[derive(Default)]
@@ -115,6 +115,9 @@ impl Translator<'_> {
                     .chain([format!("OFFSET {skip} ROWS")])
                     .chain(keep.map(|keep| format!("FETCH NEXT {keep} ROWS ONLY")))
                     .collect()
+            }
+            (Trino, Some(skip)) => {
+                [format!("OFFSET {skip}")].into_iter().chain(keep.map(|keep| format!("LIMIT {keep}"))).collect()
             }
             _ => keep
                 .map(|keep| format!("LIMIT {keep}"))

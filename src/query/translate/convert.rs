@@ -6,7 +6,7 @@ use super::sql::{Binding, Sql, atom};
 use super::{Operand, Translator};
 use crate::model::Type::{self, *};
 use crate::query::infer::{digits, instant_digits};
-use crate::spec::Engine::{DuckDb, Postgres, SqlServer};
+use crate::spec::Engine::{DuckDb, Postgres, SqlServer, Trino};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -86,6 +86,13 @@ impl Translator<'_> {
             }
             (_, Integer { .. }) if from.is_numeric() => self.cast(&self.to_whole(value)?, to),
             _ if from.is_numeric() && to.is_numeric() => self.to_fraction(value, to, mode),
+            // Trino reads no number that has spaces around it.
+            (Text { .. }, Integer { .. }) if self.from == SqlServer && self.to == Trino => {
+                self.cast(&atom!("CASE WHEN TRIM({sql}) = '' THEN '0' ELSE TRIM({sql}) END"), to)
+            }
+            (Text { .. }, Integer { .. } | Decimal { .. } | Numeric) if self.to == Trino => {
+                self.cast(&atom!("TRIM({sql})"), to)
+            }
             // T-SQL takes a text of spaces for the integer 0.
             (Text { .. }, Integer { .. }) if self.from == SqlServer => {
                 self.cast(&atom!("CASE WHEN TRIM({sql}) = '' THEN '0' ELSE {sql} END"), to)
@@ -111,8 +118,10 @@ impl Translator<'_> {
             (TimestampTz { .. }, _) | (_, TimestampTz { .. }) => return None,
             (_, Date) => instant_digits(from).map(|_| self.cast(sql, to))?,
             (Date, DateTime | SmallDateTime) | (SmallDateTime, DateTime) => self.cast(sql, to),
-            // DuckDB's timestamp keeps the digits that the others round away.
-            (_, &Timestamp { digits }) if instant_digits(from)?.min(6) <= digits || !self.involves(DuckDb) => {
+            // The timestamp of DuckDB and of Trino keeps the digits that the others round away.
+            (_, &Timestamp { digits })
+                if instant_digits(from)?.min(6) <= digits || !self.involves(DuckDb) && self.to != Trino =>
+            {
                 self.cast(sql, to)
             }
             _ => return None,
@@ -125,10 +134,11 @@ impl Translator<'_> {
         Some(match (value.ty(), self.from, self.to) {
             (Integer { .. }, ..) => sql.clone(),
             (Money | SmallMoney, ..) => atom!("ROUND({sql})"),
+            (_, SqlServer, Trino) => atom!("TRUNCATE({sql})"),
             (_, SqlServer, _) => atom!("TRUNC({sql})"),
             // Both round a half to the even neighbour.
             (Real | Double, _, Postgres | DuckDb) => sql.clone(),
-            (Real | Double, _, SqlServer) => atom!(
+            (Real | Double, _, SqlServer | Trino) => atom!(
                 "CASE WHEN {0} - FLOOR({sql}) = 0.5 THEN 2 * ROUND({0} / 2, 0) ELSE ROUND({sql}, 0) END",
                 sql.above(Binding::Product)
             ),
@@ -197,10 +207,10 @@ impl Translator<'_> {
                 atom!("CASE WHEN LENGTH({text}) > {length} THEN '*' ELSE {text} END")
             }
             ty if ty.is_numeric() && self.from == SqlServer => return Some(text),
-            _ => atom!("LEFT({text}, {length})"),
+            _ => self.end("LEFT", &text, &atom!("{length}")),
         };
         Some(match (fixed, self.to) {
-            (true, DuckDb) => atom!("RPAD({cut}, {length}, ' ')"),
+            (true, DuckDb | Trino) => atom!("RPAD({cut}, {length}, ' ')"),
             (true, _) => self.cast(&cut, &Text { length: Some(length), fixed, unicode: true }),
             (false, _) => cut,
         })

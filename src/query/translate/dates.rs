@@ -7,7 +7,7 @@ use super::sql::{Binding, Sql, atom};
 use super::{Operand, Translator};
 use crate::model::Type::{self, *};
 use crate::query::infer::instant_digits;
-use crate::spec::Engine::{self, DuckDb, Postgres, SqlServer};
+use crate::spec::Engine::{self, DuckDb, Postgres, SqlServer, Trino};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Part {
@@ -138,16 +138,17 @@ impl Translator<'_> {
                 ),
                 Postgres => atom!("TO_CHAR({}, '{postgres}')", self.cast(&value.sql, &Type::INSTANT)),
                 DuckDb => atom!("STRFTIME({}, '{duckdb}')", value.sql),
+                Trino => atom!("DATE_FORMAT({}, '{}')", value.sql, duckdb.replace("%M", "%i")),
             };
             return Some(Operand { sql, typed: Text { length: Some(length), fixed: false, unicode: true }.into() });
         }
         let text = self.as_text(value).filter(|_| is_local(to) && length <= 10 && matches!(value.ty(), Text { .. }))?;
         // PostgreSQL makes a date of an empty text, and ignores what follows one.
         let checked = atom!("CASE WHEN LENGTH(RTRIM({text})) <> {length} THEN 'unfit: ' || {text} ELSE {text} END");
-        let sql = if self.to == Postgres {
-            atom!("TO_DATE({checked}, '{postgres}')")
-        } else {
-            self.cast(&atom!("STRPTIME({text}, '{duckdb}')"), &Date)
+        let sql = match self.to {
+            Postgres => atom!("TO_DATE({checked}, '{postgres}')"),
+            Trino => self.cast(&atom!("DATE_PARSE(RTRIM({text}), '{duckdb}')"), &Date),
+            SqlServer | DuckDb => self.cast(&atom!("STRPTIME({text}, '{duckdb}')"), &Date),
         };
         Some(Operand { sql, typed: Date.into() })
     }
@@ -182,6 +183,7 @@ impl Translator<'_> {
         match (self.to, value.ty()) {
             _ if is_too_fine => None,
             (SqlServer, _) => Some(atom!("DATEADD({}, {count}, {})", part.name(), value.sql)),
+            (Trino, _) => Some(atom!("DATE_ADD('{}', {count}, {})", part.name(), value.sql)),
             (_, Date) => Some(self.cast(&shifted, &Date)),
             _ => Some(shifted),
         }
@@ -197,12 +199,16 @@ impl Translator<'_> {
             return Some(atom!("DATEDIFF({}, {}, {})", part.name(), start.sql, end.sql));
         }
         let day = |value: &Operand| if *value.ty() == Date { value.sql.clone() } else { self.cast(&value.sql, &Date) };
+        let days_between = |start: Sql, end: Sql| match self.to {
+            Trino => atom!("DATE_DIFF('day', {start}, {end})"),
+            _ => end.minus(&start),
+        };
         let (larger, holds) = match part {
             Part::Year => return Some(self.part(part, &end)?.minus(&self.part(part, &start)?)),
-            Part::Day => return Some(day(&end).minus(&day(&start))),
+            Part::Day => return Some(days_between(day(&start), day(&end))),
             // A week starts on Sunday, and the first day of the calendar is a Monday.
             Part::Week => {
-                let days = |value| day(value).minus(&atom!("DATE '0001-01-01'")).plus(&number(1));
+                let days = |value| days_between(atom!("DATE '0001-01-01'"), day(value)).plus(&number(1));
                 let week = |value| days(value).infix(self.integer_division(), Binding::Product, &number(7));
                 return Some(week(&end).minus(&week(&start)));
             }
@@ -221,7 +227,14 @@ impl Translator<'_> {
     }
 
     pub(super) fn date_of(&self, [year, month, day]: [Sql; 3]) -> Sql {
-        atom!("{}({year}, {month}, {day})", if self.to == SqlServer { "DATEFROMPARTS" } else { "MAKE_DATE" })
+        match self.to {
+            SqlServer => atom!("DATEFROMPARTS({year}, {month}, {day})"),
+            Postgres | DuckDb => atom!("MAKE_DATE({year}, {month}, {day})"),
+            Trino => {
+                let [year, month, day] = [year, month, day].map(|part| self.cast(&part, &Type::TEXT));
+                atom!("DATE({year} || '-' || {month} || '-' || {day})")
+            }
+        }
     }
 
     /// The first instant of a year, a month or a day.

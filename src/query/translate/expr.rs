@@ -16,7 +16,7 @@ use crate::query::Wanted;
 use crate::query::infer::{self, Literal, Typed};
 use crate::query::respell::Named;
 use crate::query::text::{Text, bytes, extent};
-use crate::spec::Engine::{DuckDb, Postgres, SqlServer};
+use crate::spec::Engine::{DuckDb, Postgres, SqlServer, Trino};
 
 impl Translator<'_> {
     /// All of an option's expression.
@@ -163,7 +163,8 @@ impl Translator<'_> {
             (_, Some(Literal::Text(text)), _) if !text.contains('\0') => self.string(text),
             (&ast::Value::Boolean(value), ..) => self.boolean(value),
             (ast::Value::Number(digits, false), _, ty) if ty.is_numeric() => {
-                let digits = atom!("{}", digits.replace('_', ""));
+                let is_huge = self.to == Trino && typed.integer().is_some_and(|whole| whole > i64::MAX.into());
+                let digits = atom!("{}{}", digits.replace('_', ""), if is_huge { "." } else { "" });
                 // The engines agree on the type of a small integer, and of a number with a point.
                 let is_plain = *ty == Type::INT
                     || matches!(ty, Type::Decimal { scale: 1.., .. })
@@ -177,7 +178,7 @@ impl Translator<'_> {
     pub(super) fn boolean(&self, value: bool) -> Sql {
         match self.to {
             SqlServer => atom!("CAST({} AS bit)", u8::from(value)),
-            Postgres | DuckDb => atom!("{}", if value { "TRUE" } else { "FALSE" }),
+            Postgres | DuckDb | Trino => atom!("{}", if value { "TRUE" } else { "FALSE" }),
         }
     }
 

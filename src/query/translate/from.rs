@@ -8,7 +8,7 @@ use crate::model::Name;
 use crate::query::resolve::parts;
 use crate::query::respell::Named;
 use crate::query::text::extent;
-use crate::spec::Engine::SqlServer;
+use crate::spec::Engine::{SqlServer, Trino};
 
 fn is_lateral(factor: &TableFactor) -> bool {
     matches!(factor, TableFactor::Derived { lateral: true, .. })
@@ -67,11 +67,14 @@ impl Translator<'_> {
                     self.refuse(self.word_before(&join.relation, &["LATERAL"]), "`LATERAL` with a join condition").text
                 }
             },
+            _ if !lateral.is_empty() && self.to == Trino && kind != "JOIN" && !is_unconditional => {
+                self.refuse(self.word_before(&join.relation, &["LATERAL"]), "`LATERAL` with a join condition").text
+            }
             JoinConstraint::On(condition) => {
                 format!("{kind} {lateral}{table} ON {}", hanging(&self.condition(condition).text))
             }
             JoinConstraint::None if kind == "CROSS JOIN" => format!("{kind} {lateral}{table}"),
-            JoinConstraint::Using(columns) if self.to != SqlServer => {
+            JoinConstraint::Using(columns) if !matches!(self.to, SqlServer | Trino) => {
                 format!(
                     "{kind} {lateral}{table} USING ({})",
                     commas(columns.iter().flat_map(parts).map(|column| self.name(column)))

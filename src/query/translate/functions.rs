@@ -12,7 +12,7 @@ use super::{Operand, Translator};
 use crate::model::Type;
 use crate::query::resolve::{arguments, parts};
 use crate::query::text::extent;
-use crate::spec::Engine::{self, DuckDb, Postgres, SqlServer};
+use crate::spec::Engine::{self, DuckDb, Postgres, SqlServer, Trino};
 
 /// What a function does, whatever a dialect calls it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,8 +26,9 @@ pub enum Function {
     Round,
     /// `FLOOR` or `CEILING`.
     Whole(&'static str),
-    /// One of this name on every engine, of which all arguments are text.
+    /// One of this name on every engine, of one text.
     OfText(&'static str),
+    Replace,
     /// `LEFT` or `RIGHT`.
     End(&'static str),
     Concat,
@@ -54,7 +55,7 @@ pub enum Function {
     Today,
 }
 
-const ALL: &[Engine] = &Engine::ALL;
+const ALL: &[Engine] = &Engine::DIALECTS;
 const MS: &[Engine] = &[SqlServer];
 const PG: &[Engine] = &[Postgres];
 const DUCK: &[Engine] = &[DuckDb];
@@ -92,7 +93,7 @@ pub const FUNCTIONS: &[(&str, &[Engine], RangeInclusive<usize>, Function)] = {
         ("CEILING", ALL, 1..=1, F::Whole("CEILING")),
         ("UPPER", ALL, 1..=1, F::OfText("UPPER")),
         ("LOWER", ALL, 1..=1, F::OfText("LOWER")),
-        ("REPLACE", ALL, 3..=3, F::OfText("REPLACE")),
+        ("REPLACE", ALL, 3..=3, F::Replace),
         ("LEFT", ALL, 2..=2, F::End("LEFT")),
         ("RIGHT", ALL, 2..=2, F::End("RIGHT")),
         ("CONCAT", ALL, 1..=254, F::Concat),
@@ -241,15 +242,16 @@ impl Translator<'_> {
                 ty if ty.is_numeric() => self.cast(&atom!("{name}({})", value.sql), result),
                 _ => return None,
             },
-            (Function::OfText(name), values) => {
-                atom!("{name}({})", commas(values.iter().map(text).collect::<Option<Vec<_>>>()?))
+            (Function::OfText(name), [value]) => atom!("{name}({})", text(value)?),
+            (Function::Replace, [value, old, new]) => {
+                self.replace([text(value)?, text(old)?, text(new)?], old.typed.text().is_none_or(str::is_empty))
             }
             (Function::End(_), [_, count])
                 if count.typed.integer().is_some_and(i128::is_negative) && self.involves(SqlServer) =>
             {
                 return None;
             }
-            (Function::End(name), [value, count]) => atom!("{name}({}, {})", text(value)?, self.as_count(count)?),
+            (Function::End(name), [value, count]) => self.end(name, &text(value)?, &self.as_count(count)?),
             (Function::Concat, values) => {
                 // PostgreSQL's shows these as its clients get them, and not as a cast does.
                 let differs = |value: &Operand| {
@@ -260,7 +262,8 @@ impl Translator<'_> {
                     .map(|value| self.as_text(value).filter(|_| !differs(value)))
                     .collect::<Option<_>>()?;
                 texts.extend((self.to == SqlServer).then(|| self.unlimited(self.string(""))));
-                atom!("CONCAT({})", commas(texts))
+                // Trino's `CONCAT` gives NULL if any part is.
+                atom!("{}{})", if self.to == Trino { "CONCAT_WS('', " } else { "CONCAT(" }, commas(texts))
             }
             (Function::Len, [value]) => self.length(self.trim(&text(value)?, false, true)),
             (Function::Length, [value]) => self.length(text(value)?),

@@ -10,7 +10,7 @@ use super::{Operand, Translator};
 use crate::model::Type;
 use crate::query::infer::instant_digits;
 use crate::query::text::bytes;
-use crate::spec::Engine::{DuckDb, Postgres, SqlServer};
+use crate::spec::Engine::{DuckDb, Postgres, SqlServer, Trino};
 
 fn comparison(text: String) -> Sql {
     Sql::new(Binding::Comparison, text)
@@ -99,6 +99,7 @@ impl Translator<'_> {
         comparison(match self.to {
             SqlServer => format!("CASE WHEN {test} THEN 1 ELSE 0 END = {}", u8::from(wanted)),
             Postgres | DuckDb => format!("{} IS {}TRUE", test.side(), if wanted { "" } else { "NOT " }),
+            Trino => format!("{} IS {}DISTINCT FROM TRUE", test.side(), if wanted { "NOT " } else { "" }),
         })
     }
 
@@ -167,11 +168,11 @@ impl Translator<'_> {
         alike(ty, ty) && !(*ty == Type::Uuid && self.involves(SqlServer))
     }
 
-    /// The spaces that fill a text of fixed length do not count, and DuckDB has no such type.
+    /// The spaces that fill a text of fixed length do not count, and DuckDB and Iceberg have no such type.
     fn unpadded(&self, value: &Operand, other: &Operand) -> Sql {
         let is_fixed = |side: &Operand| matches!(side.ty(), Type::Text { fixed: true, .. });
         let is_bare = value.typed.is_null() || value.typed.text().is_some_and(|text| !text.ends_with(' '));
-        match self.to == DuckDb && (is_fixed(value) || is_fixed(other)) && !is_bare {
+        match matches!(self.to, DuckDb | Trino) && (is_fixed(value) || is_fixed(other)) && !is_bare {
             true => atom!("RTRIM({}, ' ')", value.sql),
             false => value.sql.clone(),
         }

@@ -10,7 +10,7 @@ use crate::model::{Select, Type};
 use crate::query::resolve::Slot;
 use crate::query::respell::{Named, StarColumn, qualified};
 use crate::query::text::bytes;
-use crate::spec::Engine::SqlServer;
+use crate::spec::Engine::{SqlServer, Trino};
 
 /// The types that a query's columns must have, because of what it is united with or goes into.
 #[derive(Clone, Copy)]
@@ -59,6 +59,10 @@ impl Translator<'_> {
                 && !matches!(*cte.query.body, SetExpr::SetOperation { set_quantifier: SetQuantifier::All, .. })
             {
                 self.refuse(name, "a recursive CTE without `UNION ALL`");
+            }
+            // Trino unrolls it, and by default gives up after 10 levels.
+            if exactly && self.to == Trino {
+                self.refuse(bytes(cte.alias.name.span), "a recursive CTE");
             }
             if matches!(*cte.query.body, SetExpr::Values(_)) && self.to == SqlServer {
                 self.refuse_word(bytes(cte.alias.name.span).end, &["VALUES"]);

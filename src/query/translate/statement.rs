@@ -8,7 +8,7 @@ use super::Translator;
 use super::sql::{clause, commas};
 use crate::model::Type;
 use crate::query::resolve::Slot;
-use crate::spec::Engine::SqlServer;
+use crate::spec::Engine::{SqlServer, Trino};
 
 impl Translator<'_> {
     pub fn script(&mut self, statements: &[(usize, Statement)]) -> String {
@@ -21,10 +21,11 @@ impl Translator<'_> {
                 Statement::Truncate(truncate)
                     if truncate.identity.is_none() && truncate.cascade.is_none() && truncate.partitions.is_none() =>
                 {
+                    let verb = if self.to == Trino { "DELETE FROM" } else { "TRUNCATE TABLE" };
                     let each: Vec<_> = truncate
                         .table_names
                         .iter()
-                        .map(|target| format!("TRUNCATE TABLE {}", self.table(&target.name)))
+                        .map(|target| format!("{verb} {}", self.table(&target.name)))
                         .collect();
                     Some(each.join(";\n"))
                 }
@@ -135,6 +136,7 @@ impl Translator<'_> {
         let written = self.factor(&table.relation);
         Some(match alias {
             Some(alias) if self.to == SqlServer => (self.name(&alias.name), Some(format!("FROM {written}"))),
+            Some(_) if self.to == Trino => return None,
             _ => (written, None),
         })
     }

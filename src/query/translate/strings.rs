@@ -5,7 +5,7 @@ use sqlparser::ast::Expr;
 use super::sql::{Binding, Sql, atom};
 use super::{Operand, Translator};
 use crate::model::Type;
-use crate::spec::Engine::{DuckDb, Postgres, SqlServer};
+use crate::spec::Engine::{DuckDb, Postgres, SqlServer, Trino};
 
 /// What DuckDB trims unless it is told otherwise: Unicode's space separators.
 const SPACES: &str = " \u{a0}\u{1680}\u{2000}\u{2001}\u{2002}\u{2003}\u{2004}\u{2005}\u{2006}\u{2007}\u{2008}\u{2009}\u{200a}\u{202f}\u{205f}\u{3000}";
@@ -53,7 +53,7 @@ impl Translator<'_> {
     pub(super) fn length(&self, text: Sql) -> Sql {
         match self.to {
             SqlServer => atom!("LEN({})", self.joined(text, &self.string("."))).minus(&atom!("1")),
-            Postgres | DuckDb => atom!("LENGTH({text})"),
+            Postgres | DuckDb | Trino => atom!("LENGTH({text})"),
         }
     }
 
@@ -64,7 +64,8 @@ impl Translator<'_> {
             (false, _) => "RTRIM",
         };
         match (self.from, self.to) {
-            (_, DuckDb) => atom!("{name}({text}, ' ')"),
+            (DuckDb, Trino) => atom!("{name}({text}, '{SPACES}')"),
+            (_, DuckDb | Trino) => atom!("{name}({text}, ' ')"),
             (DuckDb, Postgres) => atom!("{}({text}, '{SPACES}')", if left && right { "BTRIM" } else { name }),
             // Its LTRIM and RTRIM take no list of characters before SQL Server 2022, so a dot guards the other end.
             (DuckDb, _) => {
@@ -81,6 +82,30 @@ impl Translator<'_> {
         }
     }
 
+    /// `LEFT` or `RIGHT`. A negative count leaves out as many characters at the other end.
+    pub(super) fn end(&self, name: &str, text: &Sql, count: &Sql) -> Sql {
+        if self.to != Trino {
+            return atom!("{name}({text}, {count})");
+        }
+        let length = atom!("LENGTH({text})");
+        let kept = match count.text.parse::<u32>() {
+            Ok(_) => count.clone(),
+            Err(_) => atom!("IF({} < 0, {}, {count})", count.side(), length.clone().plus(count)),
+        };
+        match name {
+            "LEFT" => atom!("SUBSTRING({text}, 1, {kept})"),
+            _ => atom!("SUBSTRING({text}, GREATEST({}, 0) + 1)", length.minus(&kept)),
+        }
+    }
+
+    /// Trino would find the empty text between all characters, where the others find it nowhere.
+    pub(super) fn replace(&self, [text, old, new]: [Sql; 3], may_be_empty: bool) -> Sql {
+        match self.to == Trino && may_be_empty {
+            true => atom!("REPLACE({text}, {old}, IF({} = '', SUBSTRING({new}, 1, 0), {new}))", old.side()),
+            false => atom!("REPLACE({text}, {old}, {new})"),
+        }
+    }
+
     /// Before position 1 there is nothing, except in DuckDB, which counts a negative one from the end.
     pub(super) fn substring(&self, text: &Sql, start: &Operand, count: Option<&Operand>) -> Option<Sql> {
         let count = match count {
@@ -88,7 +113,13 @@ impl Translator<'_> {
             None => atom!("1000000000"),
         };
         let from = self.as_count(start)?;
-        let plain = |from: &Sql| atom!("SUBSTRING({text}, {from}, {count})");
+        // Trino gives nothing from position 0, and counts a negative one from the end.
+        let plain = |from: &Sql| match self.to == Trino && start.typed.integer().is_none_or(|start| start < 1) {
+            true => {
+                atom!("SUBSTRING({text}, GREATEST({from}, 1), {})", count.clone().plus(&atom!("LEAST({from}, 1) - 1")))
+            }
+            false => atom!("SUBSTRING({text}, {from}, {count})"),
+        };
         Some(match (self.from, self.to) {
             _ if start.typed.integer().is_some_and(|start| start >= 0) => plain(&from),
             (_, DuckDb) => {
@@ -100,8 +131,14 @@ impl Translator<'_> {
                 )
             }
             (DuckDb, _) => {
-                let tail = atom!("RIGHT({text}, -{})", from.above(Binding::Product));
-                atom!("CASE WHEN {} < 0 THEN LEFT({tail}, {count}) ELSE {} END", from.side(), plain(&from))
+                let tail =
+                    self.end("RIGHT", text, &Sql::new(Binding::Sign, format!("-{}", from.above(Binding::Product))));
+                atom!(
+                    "CASE WHEN {} < 0 THEN {} ELSE {} END",
+                    from.side(),
+                    self.end("LEFT", &tail, &count),
+                    plain(&from)
+                )
             }
             _ => plain(&from),
         })
@@ -145,9 +182,11 @@ impl Translator<'_> {
             return self.refuse_types(place, "this `LIKE`", &[&value]);
         };
         if steps.iter().any(|step| matches!(step, Step::Class(_))) {
-            let regex = self.string(&regex(&steps));
+            // Trino's `$` also matches before a last line break.
+            let regex = self.string(&(regex(&steps) + if self.to == Trino { r"\z" } else { "$" }));
             return match self.to {
                 Postgres => Sql::new(Binding::Comparison, format!("{} ~ {regex}", text.above(Binding::Product))),
+                Trino => Sql::new(Binding::Test, format!("REGEXP_LIKE({text}, {regex})")),
                 _ => Sql::new(Binding::Test, format!("REGEXP_MATCHES({text}, {regex})")),
             };
         }
@@ -198,5 +237,5 @@ fn regex(steps: &[Step]) -> String {
             format!("[{}]", class.char_indices().map(inside).collect::<String>())
         }
     };
-    format!("(?s)^{}$", steps.iter().map(step).collect::<String>())
+    format!("(?s)^{}", steps.iter().map(step).collect::<String>())
 }

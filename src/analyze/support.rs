@@ -1,0 +1,103 @@
+//! What a definition may ask of the other targets, and not of Trino.
+
+use super::declare::{Body, Declaration};
+use super::report::Report;
+use super::settings::Settings;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::model::{Kind, Object, PersistingType, Variable};
+use crate::query;
+use crate::source::Span;
+use crate::spec::{self, ByTarget, Engine, Index, Scd};
+use crate::yaml::Spanned;
+
+const ONE_STATEMENT: &str = "a load there is one statement";
+
+pub fn check(declaration: &Declaration, object: &Object, settings: &Settings, report: &mut Report) {
+    if !settings.has_target(Engine::Trino) {
+        return;
+    }
+    let mut check = Check { report };
+    match declaration.body {
+        Body::Historization(spec) => {
+            check.operation(&spec.indexes, [&spec.pre_script, &spec.post_script]);
+            check.history(spec);
+        }
+        Body::Persisting(spec) => {
+            check.operation(&spec.indexes, [&spec.pre_script, &spec.post_script]);
+            check.routine(key(&spec.procedure), object);
+        }
+        _ => return,
+    }
+    let adopts = object.operation().is_some_and(|operation| operation.adopt).then_some(declaration.span);
+    check.refuse(
+        adopts,
+        "`adopt`",
+        "a script cannot check a table that may not exist",
+        "deploy a new table and copy the rows",
+    );
+}
+
+struct Check<'a> {
+    report: &'a mut Report,
+}
+
+impl Check<'_> {
+    fn operation(&mut self, indexes: &[Spanned<Index>], scripts: [&Option<ByTarget>; 2]) {
+        for index in indexes.iter().filter(|index| index.unique) {
+            let span = index.columns.first().map(|first| first.span);
+            self.refuse(span, "a unique index", "nothing would enforce it", "remove `unique`");
+        }
+        for (what, script) in ["`pre_script`", "`post_script`"].into_iter().zip(scripts) {
+            self.refuse(key(script), what, ONE_STATEMENT, "run the script from the scheduler");
+        }
+    }
+
+    fn history(&mut self, spec: &spec::Historization) {
+        let policies = spec.columns.0.iter().filter_map(|(_, column)| column.scd.as_ref()).chain(&spec.scd);
+        for scd in policies.filter(|scd| scd.value == Scd::OverwriteHistory) {
+            let instead = "join the current version in a transformation";
+            self.refuse(Some(scd.span), "`overwrite_history`", ONE_STATEMENT, instead);
+        }
+        let versions = spec.source_has_versions.as_ref().filter(|flag| flag.value).map(|flag| flag.key);
+        self.refuse(versions, "`source_has_versions`", ONE_STATEMENT, "deliver one version of a key at a time");
+        let calculated = spec.calculated_columns.0.first().map(|(_, column)| column.key);
+        self.refuse(calculated, "`calculated_columns`", ONE_STATEMENT, "compute them in a transformation");
+        let manual = spec.load.as_ref().filter(|_| spec.is_manual()).map(|load| load.span);
+        self.refuse(
+            manual,
+            "a manual historization",
+            "a table there does not number its rows",
+            "use the generated load",
+        );
+    }
+
+    fn routine(&mut self, span: Option<Span>, object: &Object) {
+        let Kind::Persisting(persisting) = &object.kind else { return };
+        let PersistingType::Manual(routine) = &persisting.how else { return };
+        if routine.get(&Engine::Trino).is_some_and(|sql| !query::is_one_statement(sql, Engine::Trino)) {
+            let instead = "write one statement, such as a MERGE, under `trino:`";
+            self.refuse(span, "a routine of several statements", "it would commit each", instead);
+        }
+        if persisting.operation.extras.variables.iter().any(|name| *name != Variable::load_time().name) {
+            self.refuse(
+                span,
+                "variables in a routine",
+                "only a generated load is given them",
+                "read the value from a table",
+            );
+        }
+    }
+
+    /// Does nothing without a place.
+    fn refuse(&mut self, span: Option<Span>, what: &str, cause: &str, instead: &str) {
+        let message = format!("Trino does not support {what}: {cause}");
+        let help = format!("{instead}, or drop `trino` from `targets`");
+        self.report
+            .diagnostics
+            .extend(span.map(|span| Diagnostic::new(Code::UnsupportedOnTarget, span, message, help)));
+    }
+}
+
+fn key(sql: &Option<ByTarget>) -> Option<Span> {
+    sql.as_ref().map(|sql| sql.key)
+}

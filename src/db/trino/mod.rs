@@ -1,0 +1,121 @@
+//! Trino, over HTTP. It commits each statement, so there is never a transaction to roll back.
+
+mod client;
+mod server;
+mod value;
+
+use std::cell::RefCell;
+use std::hash::{BuildHasher, RandomState};
+use std::process;
+use std::rc::Rc;
+
+use client::Client;
+pub use server::Server;
+
+use super::{Connection, Destination, Result, Row, Rows, interrupt, is_binary, statements};
+use crate::emit;
+use crate::spec::Engine;
+
+/// By default a statement has at most a million characters, and quoting may double those of a batch.
+const BATCH_BYTES: usize = 400_000;
+
+pub struct Trino {
+    client: Client,
+    /// The quoted names of the schemas that its deployments asked for.
+    created: Rc<RefCell<Vec<String>>>,
+}
+
+impl Trino {
+    fn new(client: Client) -> Self {
+        Self { client, created: Rc::default() }
+    }
+
+    fn append(&mut self, table: &str, into: &Destination, rows: &mut dyn Iterator<Item = Result<Row>>) -> Result {
+        let value = |(position, (_, ty)): (usize, &(_, _))| match is_binary(ty) {
+            true => format!("from_hex(cells[{position}])"),
+            false => format!("CAST(cells[{position}] AS {})", ty.display(Engine::Trino)),
+        };
+        let values = (1..).zip(&into.columns).map(value).collect::<Vec<_>>().join(", ");
+        let mut rows = rows.peekable();
+        while rows.peek().is_some() {
+            // One text of JSON is planned much faster than a list of VALUES.
+            let mut batch = String::new();
+            while let Some(row) = rows.next_if(|_| batch.len() < BATCH_BYTES) {
+                batch += if batch.is_empty() { "[" } else { "," };
+                batch += &serde_json::Value::from(row?).to_string();
+            }
+            self.client.run(&format!(
+                "INSERT INTO {table} ({}) SELECT {values} \
+                 FROM UNNEST(CAST(json_parse({}) AS array(array(varchar)))) AS batch (cells)",
+                into.column_list(),
+                literal(&(batch + "]")),
+            ))?;
+        }
+        Ok(())
+    }
+}
+
+impl Connection for Trino {
+    fn engine(&self) -> Engine {
+        Engine::Trino
+    }
+
+    fn query(&mut self, script: &str) -> Result<Rows> {
+        statements::split(script).into_iter().try_fold(Rows::default(), |_, statement| {
+            let schema = statement.lines().last().and_then(|line| line.strip_prefix("CREATE SCHEMA IF NOT EXISTS "));
+            self.created.borrow_mut().extend(schema.map(str::to_owned));
+            self.client.run(statement)
+        })
+    }
+
+    fn call(&mut self, routine: &str, arguments: &[(&str, &str)]) -> Result {
+        self.execute(&bind(routine, arguments))
+    }
+
+    /// The rows gather in a table of their own, which then replaces the other in one statement.
+    fn replace_rows(&mut self, into: &Destination, rows: &mut dyn Iterator<Item = Result<Row>>) -> Result {
+        let table = &into.table;
+        let batches = format!("{}.dwhc_rows_{:016x}", into.schema, RandomState::new().hash_one(process::id()));
+        let outcome = self
+            .execute(&format!("CREATE TABLE {batches} (LIKE {table})"))
+            .and_then(|()| self.append(&batches, into, rows))
+            .and_then(|()| self.execute(&format!("CREATE OR REPLACE TABLE {table} AS SELECT * FROM {batches}")));
+        outcome.and(interrupt::deferred(|| self.execute(&format!("DROP TABLE IF EXISTS {batches}"))))
+    }
+}
+
+fn literal(text: &str) -> String {
+    emit::literal(Engine::Trino, text)
+}
+
+/// Puts each argument, or else NULL, in place of its `:name`. Scripts have those only right after a parenthesis.
+fn bind(script: &str, arguments: &[(&str, &str)]) -> String {
+    let (mut bound, mut rest) = (String::with_capacity(script.len()), script);
+    while !rest.is_empty() {
+        let (token, after) = rest.split_at(statements::token_length(rest));
+        rest = after;
+        if token == ":" && bound.ends_with('(') && !rest.is_empty() {
+            let (name, after) = rest.split_at(statements::token_length(rest));
+            let value = arguments.iter().find(|(own, _)| own.eq_ignore_ascii_case(name));
+            bound += &value.map_or("NULL".into(), |(_, value)| literal(value));
+            rest = after;
+        } else {
+            bound += token;
+        }
+    }
+    bound
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_parameters_are_bound() {
+        let script = "-- (:a)\nSELECT CAST(:a AS x), f(:ab), '(:a)', \"(:a)\"";
+        assert_eq!(
+            bind(script, &[("A", "it's (:ab)")]),
+            "-- (:a)\nSELECT CAST('it''s (:ab)' AS x), f(NULL), '(:a)', \"(:a)\""
+        );
+    }
+}

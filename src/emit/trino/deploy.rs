@@ -1,0 +1,78 @@
+//! What a script is about to deploy, as lists of values for its few statements.
+
+use std::collections::BTreeSet;
+
+use minijinja::{Value, context};
+
+use crate::emit::Deployed;
+use crate::emit::layout::{enclose, indent, list};
+use crate::emit::writer::Writer;
+use crate::model::{Kind, Object, Type, Warehouse};
+use crate::plan::{self, Field, Table, TableRecord};
+
+const OBJECTS: &[&str] = &["id", "kind", "schema_name", "object_name", "shape", "fingerprint"];
+const NAMES: &[&str] = &["id", "name", "kind", "keeps", "known_as", "schema_name", "object_name"];
+/// Those that end in `:` hold numbers.
+#[rustfmt::skip]
+const COLUMNS: &[&str] = &[
+    "object_id", "id", "column_name", "type_name", "family", "key_role", "roles", "extent:", "fraction:", "variety:",
+    "is_required:", "fills:", "guides:",
+];
+const FORMER_COLUMNS: &[&str] = &["object_id", "id", "former_id"];
+
+pub fn planned(writer: &Writer, warehouse: &Warehouse, deployed: &[(&Object, &Deployed)]) -> Value {
+    let texts = |texts: &[&str]| texts.iter().map(|text| writer.dialect.literal(text)).collect::<Vec<_>>().join(", ");
+    let (mut objects, mut names, mut columns, mut former_columns) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut schemas = BTreeSet::from([warehouse.procedure_schema.lowercase()]);
+    for (object, Deployed { id, fingerprint }) in deployed {
+        let record = TableRecord::of(warehouse, object);
+        let is_view = matches!(object.kind, Kind::Transformation(_));
+        let (kind, keeps) = if is_view { ("view", "") } else { (object.kind.noun(), record.keeps.word()) };
+        let what = texts(&[id, &object.name.to_string(), kind, keeps]);
+        let (schema, name) = (object.name.schema.lowercase(), object.name.name.lowercase());
+        objects.push(texts(&[id, kind, schema, name, &plan::shape(object), fingerprint]));
+        for name in [&object.name].into_iter().chain(&object.renamed.from) {
+            schemas.insert(name.schema.lowercase());
+            names
+                .push(format!("{what}, {}", texts(&[&plan::id(name), name.schema.lowercase(), name.name.lowercase()])));
+        }
+        for (field, column) in Table::of(object).iter().flat_map(|table| &table.fields).zip(&record.columns) {
+            let (capacity, ty) = (&column.capacity, writer.ty(&field.ty));
+            let roles = [std::slice::from_ref(&column.role), &column.former_roles].concat().join("\n");
+            let words = texts(&[id, &column.id, field.name.as_str(), &ty, &capacity.family, &column.role, &roles]);
+            let numbers = [
+                capacity.extent,
+                capacity.fraction,
+                capacity.variety,
+                (!field.nullable).into(),
+                column.fills.into(),
+                column.guides.into(),
+            ];
+            columns.push(format!("{words}, {}", numbers.map(|number| number.to_string()).join(", ")));
+        }
+        let renamed = object.renamed.columns.iter();
+        former_columns.extend(renamed.map(|(name, former)| texts(&[id, name.lowercase(), former.lowercase()])));
+    }
+    context! {
+        project => writer.dialect.literal(&warehouse.name),
+        schema_names => texts(&Vec::from_iter(schemas)),
+        // No object has an empty id, and a list may not be empty.
+        planned_ids => list(deployed.iter().map(|(_, one)| &*one.id).chain(deployed.is_empty().then_some("")).map(|id| texts(&[id]))),
+        planned_objects => values(writer, "planned", OBJECTS, &objects),
+        planned_names => values(writer, "names", NAMES, &names),
+        planned_columns => values(writer, "planned_columns", COLUMNS, &columns),
+        former_columns => values(writer, "former_columns", FORMER_COLUMNS, &former_columns),
+    }
+}
+
+/// A query of a WITH clause.
+fn values(writer: &Writer, table: &str, columns: &[&str], rows: &[String]) -> String {
+    let field =
+        |name: &&str| name.strip_suffix(':').map_or(Field::new(name, Type::TEXT), |name| Field::new(name, Type::INT));
+    let (table, fields) = (writer.dialect.work_table(table), columns.iter().map(field).collect::<Vec<_>>());
+    if rows.is_empty() {
+        return writer.dialect.create_work_table(writer, &table, &fields);
+    }
+    let head = format!("{table} {}", enclose(&list(fields.iter().map(|field| field.name.to_string()))));
+    writer.dialect.stage_query(&head, &format!("VALUES\n{}", indent(&format!("({})", rows.join("),\n(")), 4)))
+}

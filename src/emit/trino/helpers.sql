@@ -1,0 +1,1 @@
+-- Iceberg adds and renames columns in place, and widens integer, real and a decimal's precision. All else is refused.

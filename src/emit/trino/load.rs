@@ -1,0 +1,217 @@
+//! A folded load as text.
+//!
+//! Trino drops a `fail()` whose value is not used, and does not wait for a side of a join that has no rows to meet.
+//! So the fault decides a value that is written, in a row that is always there.
+
+use minijinja::ErrorKind;
+
+use crate::emit::Error;
+use crate::emit::layout::{clause, comment, enclose, hang, indent, list};
+use crate::emit::writer::Writer;
+use crate::model::{Name, Object, Type, Variable, Warehouse};
+use crate::plan::{Assignment, Branch, Check, Effect, Expr, Field, Folded, Rows, Select, Table, WorkTable, Write};
+
+/// New versions are numbered within this many lanes, since one sequence would take all of them through one node.
+const LANES: u32 = 64;
+
+/// The load's statement, and that of its entry in the log.
+pub fn write(writer: &Writer, warehouse: &Warehouse, object: &Object) -> Result<[String; 2], Error> {
+    let misfit =
+        |what| Error::new(ErrorKind::InvalidOperation, format!("{}: one statement cannot hold {what}", object.name));
+    let folded = Folded::of(warehouse, object).map_err(misfit)?;
+    let table = Table::of(object).ok_or_else(|| misfit("a view"))?;
+    let mut queries: Vec<_> = variables(writer, warehouse, object)?.into_iter().collect();
+    queries.extend(folded.tables.iter().map(|table| work_table(writer, table)));
+
+    let log = writer.steps(&[folded.log.also()])?;
+    let log = match log.split_once("\nSELECT ").filter(|_| folded.log_reads_tables) {
+        Some((insert, row)) => format!("{insert}\n{}\nSELECT {row}", with(&queries)),
+        None => log,
+    };
+    queries.push(checks(writer, &folded.checks));
+    let load = Load { writer, table, queries, checks_writes: folded.checks.iter().any(|check| check.needs_a_write) };
+    let statement = match folded.write {
+        Write::Replace(rows) => load.replace(rows),
+        Write::Merge(rows, branches) => load.merge(&rows, &branches),
+        Write::Manual(routine) => format!(
+            "{}\nSELECT fail(fault) AS fault FROM dwhc_checks WHERE fault IS NOT NULL;\n\n-- The definition's own routine.\n{}",
+            with(&load.queries),
+            writer.verbatim(routine)?
+        ),
+    };
+    Ok([statement, log])
+}
+
+struct Load<'a> {
+    writer: &'a Writer,
+    table: Table,
+    /// Those of its WITH clause.
+    queries: Vec<String>,
+    checks_writes: bool,
+}
+
+impl Load<'_> {
+    fn replace(self, mut rows: Select) -> String {
+        let fields = self.table.fields_named(rows.items.iter().flat_map(|(_, name)| name));
+        for ((value, _), field) in rows.items.iter_mut().zip(&fields) {
+            *value = Expr::Cast(Box::new(value.clone()), field.ty.clone());
+        }
+        let failing = ["fail(fault)".to_owned()].into_iter().chain(fields.iter().skip(1).map(|_| "NULL".into()));
+        format!(
+            "CREATE OR REPLACE TABLE {} AS\n{}\n{}\nUNION ALL\n{}\nFROM dwhc_checks\nWHERE fault IS NOT NULL;",
+            self.writer.object(&self.table.name),
+            with(&self.queries),
+            self.writer.select(&rows),
+            clause("SELECT", &list(failing)),
+        )
+    }
+
+    /// Also where it only inserts, since of two INSERTs at once both would be committed.
+    fn merge(mut self, rows: &Rows, branches: &[Branch]) -> String {
+        let (writer, alias) = (self.writer, rows.source.alias);
+        let branch = writer.expr(&rows.source.column(&rows.own_name("branch")));
+        self.queries.push(self.writes(rows, branches));
+        let numbers = |inserts: bool| {
+            let wanted = (1..).zip(branches).filter(|(_, one)| matches!(one.effect, Effect::Insert(_)) == inserts);
+            writer.expr(&rows.source.column(&rows.own_name("branch")).one_of(wanted.map(|(number, _)| number as i64)))
+        };
+
+        let mut faults = vec!["WHEN checks.fault IS NOT NULL THEN fail(checks.fault)".to_owned()];
+        if self.checks_writes {
+            faults.push(format!(
+                "WHEN {branch} > 0 AND checks.fault_of_writes IS NOT NULL THEN fail(checks.fault_of_writes)"
+            ));
+        }
+        let checked = format!(
+            "CASE\n{}\n    ELSE {branch}\nEND AS {}",
+            indent(&faults.join("\n"), 4),
+            writer.name(&rows.own_name("branch"))
+        );
+        let value = |field: &Field| match &self.table.numbered {
+            Some(key) if *key == field.name => self.numbered(rows, key, &numbers(true)),
+            _ => writer.item(&rows.source.column(&field.name), None),
+        };
+        let items = list([checked].into_iter().chain(rows.fields.iter().map(value)));
+        let using = format!(
+            "{}\n{}\nFROM dwhc_writes AS {alias}\nCROSS JOIN dwhc_checks AS checks",
+            with(&self.queries),
+            clause("SELECT", &items)
+        );
+
+        let (target, on) = match &rows.matches {
+            Some((target, on)) => (writer.source(target), format!("{}\nAND {}", numbers(false), writer.expr(on))),
+            None => (writer.object(&self.table.name), "false".into()),
+        };
+        let mut lines =
+            vec![format!("MERGE INTO {target}"), format!("USING {} AS {alias}", enclose(&using)), clause("ON", &on)];
+        for (number, Branch { why, effect, .. }) in (1..).zip(branches) {
+            lines.extend((!why.is_empty()).then(|| comment(why)));
+            let not = if matches!(effect, Effect::Insert(_)) { "NOT " } else { "" };
+            lines.push(format!(
+                "WHEN {not}MATCHED AND {branch} = {number} THEN\n{}",
+                indent(&self.effect(rows, effect), 4)
+            ));
+        }
+        lines.join("\n") + ";"
+    }
+
+    /// A row for each branch that a row of the work table takes.
+    fn writes(&self, rows: &Rows, branches: &[Branch]) -> String {
+        let writer = self.writer;
+        let taken =
+            (1..).zip(branches).map(|(number, Branch { when, .. })| format!("IF({}, {number})", writer.expr(when)));
+        let mut items = vec![format!("branch.number AS {}", writer.name(&rows.own_name("branch")))];
+        if self.table.numbered.is_some() {
+            items.push(format!("random({LANES}) AS {}", writer.name(&rows.own_name("lane"))));
+        }
+        items.extend(rows.fields.iter().map(|field| writer.expr(&rows.source.column(&field.name))));
+        let idle = ["0".to_owned()].into_iter().chain(items.iter().skip(1).map(|_| "NULL".into()));
+        let query = format!(
+            "{}\nFROM {}\nCROSS JOIN UNNEST(ARRAY[\n{}\n]) AS branch (number)\nWHERE branch.number IS NOT NULL\nUNION ALL\n{}",
+            clause("SELECT", &list(items.clone())),
+            writer.source(&rows.source),
+            indent(&taken.collect::<Vec<_>>().join(",\n"), 4),
+            clause("SELECT", &list(idle)),
+        );
+        let why = "One row for each write, and one that writes nothing, so that the checks always run.";
+        format!("{}\n{}", comment(why), writer.dialect.stage_query("dwhc_writes", &query))
+    }
+
+    /// A new version gets its key before the join with the table, which so spreads it over the nodes like any other.
+    fn numbered(&self, rows: &Rows, key: &Name, is_new: &str) -> String {
+        let writer = self.writer;
+        let column = |name: &Name| writer.expr(&rows.source.column(name));
+        let (lane, branch) = (column(&rows.own_name("lane")), column(&rows.own_name("branch")));
+        let last = format!("(SELECT COALESCE(MAX({}), 0) FROM {})", writer.name(key), writer.object(&self.table.name));
+        let place = format!("ROW_NUMBER() OVER (PARTITION BY {lane}, {branch})");
+        let next = format!("{last} + 1 + {lane}\n+ {LANES} * ({place} - 1)");
+        format!(
+            "CASE\n    WHEN {is_new}\n    THEN {}\n    ELSE {}\nEND AS {}",
+            hang(&next, 9),
+            column(key),
+            writer.name(key)
+        )
+    }
+
+    fn effect(&self, rows: &Rows, effect: &Effect) -> String {
+        let writer = self.writer;
+        match effect {
+            Effect::Delete => "DELETE".into(),
+            Effect::Update(set) => clause("UPDATE SET", &writer.assignments(set)),
+            Effect::Insert(values) => {
+                let key = self.table.numbered.iter().map(|key| (key.clone(), rows.source.column(key)));
+                let values: Vec<Assignment> = key.chain(values.iter().cloned()).collect();
+                let columns = enclose(&writer.names(values.iter().map(|(column, _)| column)));
+                format!(
+                    "INSERT {columns}\nVALUES {}",
+                    enclose(&list(values.iter().map(|(_, value)| writer.expr(value))))
+                )
+            }
+        }
+    }
+}
+
+/// The run-time variables that the operation reads, as one row.
+fn variables(writer: &Writer, warehouse: &Warehouse, object: &Object) -> Result<Option<String>, Error> {
+    let is_read =
+        |one: &&Variable| object.operation().is_some_and(|operation| operation.extras.variables.contains(&one.name));
+    let mut values = Vec::new();
+    for Variable { name, ty, default, .. } in warehouse.variables.iter().filter(is_read) {
+        let mut value = match ty {
+            Type::Binary { .. } => format!("from_hex(:{})", name.lowercase()),
+            _ => format!("CAST(:{} AS {})", name.lowercase(), writer.ty(ty)),
+        };
+        if let Some(default) = default {
+            value = format!("COALESCE({value}, {})", writer.verbatim(default)?);
+        }
+        values.push((writer.name(name), value));
+    }
+    let values: Vec<_> = values.iter().map(|(name, value)| (name.as_str(), value.clone())).collect();
+    Ok((!values.is_empty()).then(|| writer.dialect.stage_query("dwhc_variables", &writer.dialect.set(&values, None))))
+}
+
+fn work_table(writer: &Writer, WorkTable { why, relation, queries }: &WorkTable) -> String {
+    let queries: Vec<_> = queries.iter().map(|query| writer.select(query)).collect();
+    explained(why, writer.dialect.stage_query(&writer.relation(relation), &queries.join("\nUNION ALL\n")))
+}
+
+/// One row, with the message of the first check that refuses the load, or NULL.
+fn checks(writer: &Writer, checks: &[Check]) -> String {
+    let fault = |(name, needs_a_write): (&'static str, bool)| {
+        let arm = |check: &Check| {
+            explained(&check.why, writer.dialect.refuse(writer, &writer.expr(&check.when), &check.message))
+        };
+        let arms: Vec<_> = checks.iter().filter(|check| check.needs_a_write == needs_a_write).map(arm).collect();
+        (!arms.is_empty()).then(|| (name, format!("CASE\n{}\nEND", indent(&arms.join("\n"), 4))))
+    };
+    let faults: Vec<_> = [("fault", false), ("fault_of_writes", true)].into_iter().filter_map(fault).collect();
+    writer.dialect.stage_query("dwhc_checks", &writer.dialect.set(&faults, None))
+}
+
+fn explained(why: &str, text: String) -> String {
+    if why.is_empty() { text } else { format!("{}\n{text}", comment(why)) }
+}
+
+fn with(queries: &[String]) -> String {
+    format!("WITH\n{}", queries.join(",\n"))
+}

@@ -1,0 +1,5 @@
+{{ heading | comment }}
+{{ body }}
+
+-- Log the run.
+{{ log }}

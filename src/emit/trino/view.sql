@@ -1,0 +1,3 @@
+{{ heading | comment }}
+CREATE OR REPLACE VIEW {{ name }} AS
+{{ query }}{{ end }}

@@ -1,0 +1,109 @@
+//! A load as one statement, for an engine that commits each statement.
+//!
+//! No rule about rows is here. The ordinary steps are rearranged: a work table becomes a named query, a variable
+//! becomes the expression that it was set to, the refusals become one list, and the writes the branches of one MERGE.
+
+mod work;
+mod write;
+
+use super::load::{COUNTS, STARTED_AT, wrote_rows};
+use super::{Action, Expr, Load, Relation, Select, Step};
+use crate::model::{Object, Warehouse};
+use work::Work;
+pub use work::WorkTable;
+use write::Writes;
+pub use write::{Branch, Effect, Rows, Write};
+
+/// The step that has no place in one statement. The analysis refuses the options that lead to one.
+type Misfit = &'static str;
+
+pub struct Folded<'a> {
+    /// Each reads only those before it.
+    pub tables: Vec<WorkTable>,
+    /// The first that holds refuses the load.
+    pub checks: Vec<Check>,
+    pub write: Write<'a>,
+    /// The statement that follows. Nothing is left of the comparison by then, so it has no counts.
+    pub log: Action,
+    /// Whether the log's entry reads the work tables again.
+    pub log_reads_tables: bool,
+}
+
+pub struct Check {
+    pub why: String,
+    pub when: Expr,
+    pub message: Vec<Expr>,
+    /// It refuses only a load that writes a row. To ask that of each row spares counting them all first.
+    pub needs_a_write: bool,
+}
+
+impl<'a> Folded<'a> {
+    pub fn of(warehouse: &Warehouse, object: &'a Object) -> Result<Folded<'a>, Misfit> {
+        let load = Load::plan(warehouse, object, true).ok_or("an object that is no operation's target")?;
+        if load.pre_script.or(load.post_script).is_some() {
+            return Err("a script around the load");
+        }
+        let (mut work, mut writes, mut checks) = (Work::default(), Writes::default(), Vec::new());
+        work.set(load.variables, None);
+        // It takes no lock: of two runs at once, the engine commits one.
+        let before = load.before.into_iter().filter(|step| matches!(step.action, Action::Refuse { .. }));
+        for Step { why, action } in before.chain(load.body) {
+            match action {
+                Action::Set { values, from } => work.set(values, from),
+                Action::Refuse { when, message } if writes.is_empty() => {
+                    checks.push(Check::new(why, when, message, &work))
+                }
+                Action::Stage { table, fields, query } if writes.is_empty() => work.stage(why, table, fields, query),
+                action if changes_work_table(&action) && writes.is_empty() => work.revise(why, action)?,
+                action => writes.add(why, action, &work)?,
+            }
+        }
+        let write = match load.manual {
+            Some(routine) => Write::Manual(routine),
+            None => writes.finish(&work)?,
+        };
+
+        work.set(COUNTS.into_iter().chain([STARTED_AT]).map(|unknown| (unknown, Expr::Null)).collect(), None);
+        let is_entry = |step: &Step| matches!(step.action, Action::Insert { .. });
+        let Some(Action::Insert { into, columns, query }) =
+            load.after.into_iter().rfind(is_entry).map(|step| step.action)
+        else {
+            return Err("a load with no entry in the log");
+        };
+        let query = work.select(query);
+        let log_reads_tables = Work::is_read_by(&query);
+        Ok(Folded {
+            tables: work.tables,
+            checks,
+            write,
+            log: Action::Insert { into, columns, query },
+            log_reads_tables,
+        })
+    }
+}
+
+impl Check {
+    fn new(why: String, when: Expr, message: Vec<Expr>, work: &Work) -> Check {
+        let (of_writes, rest): (Vec<_>, _) = when.conjuncts().into_iter().partition(|part| *part == wrote_rows());
+        let message = message.into_iter().map(|part| work.expr(part)).collect();
+        Check { why, when: work.expr(all(rest)), message, needs_a_write: !of_writes.is_empty() }
+    }
+}
+
+fn changes_work_table(action: &Action) -> bool {
+    let changed = match action {
+        Action::Insert { into, .. } => into,
+        Action::Update { target, .. } | Action::Delete { target, .. } => &target.relation,
+        _ => return false,
+    };
+    matches!(changed, Relation::Work(_))
+}
+
+fn all(conditions: Vec<Expr>) -> Expr {
+    if conditions.is_empty() { Expr::ALWAYS } else { Expr::All(conditions) }
+}
+
+/// Whether it only picks rows of its one source, and computes values from each.
+fn is_plain(query: &Select) -> bool {
+    query.joins.is_empty() && query.group_by.is_empty() && query.having.is_none() && !query.one_row
+}
