@@ -58,6 +58,8 @@ need_duckdb() {
     if [ -n "${DWHC_DUCKDB:-}" ]; then
         have "$DWHC_DUCKDB" || fail "DWHC_DUCKDB names $DWHC_DUCKDB, which is not a program"
     elif [[ $("$TOOLS/duckdb" --version 2>/dev/null) != "v$DUCKDB_VERSION "* ]]; then
+        have unzip || install_debian_packages unzip
+        python3 -m pip --version >/dev/null 2>&1 || install_debian_packages python3-pip
         download_wheel "duckdb-cli==$DUCKDB_VERSION" "$TOOLS/download"
         unzip -qj "$TOOLS"/download/*.whl duckdb_cli/duckdb -d "$TOOLS/download"
         chmod +x "$TOOLS/download/duckdb"

@@ -8,6 +8,7 @@ mod deploy;
 mod diff;
 mod explain;
 mod grid;
+mod init;
 mod inspect;
 mod query;
 mod refusal;
@@ -40,6 +41,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Start a small project that checks, builds, runs and tests
+    Init(init::Options),
     /// Report every mistake in the definitions, with no database
     Check(check::Options),
     /// Write the scripts that deploy and run the warehouse
@@ -164,6 +167,7 @@ pub fn run() -> ExitCode {
 impl Command {
     fn run(self) -> Outcome {
         match self {
+            Command::Init(options) => init::run(&options),
             Command::Check(options) => check::run(&options),
             Command::Build(options) => build::run(&options),
             Command::List(location) => inspect::list(&location),

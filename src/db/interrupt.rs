@@ -1,6 +1,7 @@
 //! Ctrl-C and requests to terminate. The first lets the database cancel and roll back; a second ends dwhc at once.
 
 use std::cell::Cell;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
@@ -38,4 +39,20 @@ pub fn deferred<T>(work: impl FnOnce() -> T) -> T {
 /// The signals are caught from the first call on.
 pub fn check() -> Result {
     if REQUESTED.load(Ordering::Relaxed) && !IS_DEFERRED.get() { Err(Error::Interrupted) } else { Ok(()) }
+}
+
+/// A file that fails once it is to be given up, however long it would take to read.
+pub struct Reader<R>(pub R);
+
+impl<R: Read> Read for Reader<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        check().map_err(|error| io::Error::other(error.to_string()))?;
+        self.0.read(buffer)
+    }
+}
+
+impl<R: Seek> Seek for Reader<R> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.0.seek(to)
+    }
 }

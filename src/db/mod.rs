@@ -4,7 +4,7 @@
 
 mod address;
 mod duckdb;
-mod interrupt;
+pub mod interrupt;
 mod postgres;
 mod runtime;
 mod session;

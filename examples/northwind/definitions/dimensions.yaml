@@ -4,14 +4,17 @@ transformations:
     primary_key: SATZ_ID
     sql: |
       SELECT SATZ_ID, DAT_VON_HIST, DAT_BIS_HIST,
-             CustomerID, CompanyName, City, Country, CreditLimit, CustomerSince
+             CustomerID, CompanyName, City, Country, CreditLimit, CustomerSince,
+             CompanyName + N' (' + ISNULL(City, N'unknown') + N')' AS DisplayName
       FROM STG.Customers
 
   DWH.DIM_Products:
     description: Today's catalogue.
     primary_key: ProductID
     sql: |
-      SELECT p.ProductID, p.ProductName, c.CategoryName, p.UnitPrice, p.UnitsInStock, p.Discontinued
+      SELECT p.ProductID, p.ProductName, ISNULL(c.CategoryName, N'Other') AS CategoryName,
+             p.UnitPrice, p.UnitsInStock, p.Discontinued,
+             IIF(p.Discontinued = 0 AND p.UnitsInStock > 0, N'on sale', N'unavailable') AS [Availability]
       FROM STG.Products AS p
       LEFT JOIN STG.Categories AS c ON c.CategoryID = p.CategoryID AND c.DAT_BIS_HIST = '9999-12-31'
       WHERE p.DAT_BIS_HIST = '9999-12-31'

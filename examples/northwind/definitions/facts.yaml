@@ -3,7 +3,8 @@ transformations:
     description: Each order, with the version of its customer that was valid when the order arrived.
     primary_key: OrderID
     sql: |
-      SELECT o.OrderID, o.OrderDate, c.SATZ_ID AS CustomerKey, o.ShipVia AS ShipperID, o.Freight
+      SELECT o.OrderID, o.OrderDate, CONVERT(int, CONVERT(char(8), o.OrderDate, 112)) AS OrderDateKey,
+             c.SATZ_ID AS CustomerKey, o.ShipVia AS ShipperID, ISNULL(o.Freight, 0) AS Freight
       FROM STG.Orders AS o
       LEFT JOIN STG.Customers AS c
         ON c.CustomerID = o.CustomerID
@@ -13,8 +14,8 @@ transformations:
     description: Each order line as last amended.
     primary_key: [OrderID, ProductID]
     sql: |
-      SELECT d.OrderID, d.ProductID, o.ShippedDate, d.Quantity,
-             CAST(d.UnitPrice * d.Quantity * (1 - d.Discount) AS decimal(19,4)) AS Revenue
+      SELECT d.OrderID, d.ProductID, o.ShippedDate, DATEDIFF(day, o.OrderDate, o.ShippedDate) AS DaysToShip,
+             d.Quantity, CAST(d.UnitPrice * d.Quantity * (1 - d.Discount) AS decimal(19,4)) AS Revenue
       FROM STG.OrderDetails AS d
       JOIN STG.Orders AS o ON o.OrderID = d.OrderID
       WHERE d.DAT_BIS_HIST = '9999-12-31'

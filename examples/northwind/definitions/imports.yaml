@@ -2,6 +2,7 @@
 tables:
   IMP.Categories:
     description: All product categories.
+    csv: ../data/day1/categories.csv
     primary_key: CategoryID
     columns:
       CategoryID: int
@@ -9,6 +10,7 @@ tables:
 
   IMP.Products:
     description: The whole catalogue, with today's prices and stock.
+    csv: ../data/day1/products.csv # a spreadsheet: a title, semicolons and decimal commas
     primary_key: ProductID
     columns:
       ProductID: int
@@ -22,6 +24,7 @@ tables:
 
   IMP.Customers:
     description: All companies that have an account.
+    csv: ../data/day1/customers.csv
     primary_key: CustomerID
     columns:
       CustomerID: nchar(5)
@@ -35,6 +38,7 @@ tables:
 
   IMP.Shippers:
     description: The carriers under contract.
+    csv: ../data/day1/shippers.csv
     primary_key: ShipperID
     columns:
       ShipperID: int
@@ -42,6 +46,7 @@ tables:
 
   IMP.Orders:
     description: The orders that were placed or shipped since the last delivery.
+    csv: ../data/day1/orders.csv
     primary_key: OrderID
     columns:
       OrderID: int
@@ -53,6 +58,7 @@ tables:
 
   IMP.OrderDetails:
     description: The order lines that were added or changed since the last delivery.
+    csv: ../data/day1/order_details.csv
     hash_key: VAULT_HUB_ID
     columns:
       OrderID: int not null

@@ -12,7 +12,7 @@ use super::database::Database;
 use super::deploy::deploy;
 use super::{Failure, Location, Outcome, note, print, refusal};
 use crate::csv;
-use crate::db::{self, Address, Drift, LoadTime, Session};
+use crate::db::{self, Address, Drift, LoadTime, Session, interrupt};
 use crate::value::{printable, quote};
 use job::{Delivery, Job};
 use summary::Summary;
@@ -95,8 +95,16 @@ fn load(project: &Checked, job: &Job, options: &Options, session: &mut Session, 
 fn deliver(Delivery { table, path, format }: &Delivery, session: &mut Session) -> db::Result<u64> {
     let columns: Vec<_> = table.readable_columns().collect();
     let in_file = |error: csv::Error| error.in_file(path.display());
-    let rows = File::open(path).map_err(Into::into).and_then(|file| csv::Rows::open(file, format, &columns));
+    let open = |file| csv::Rows::open(interrupt::Reader(file), format, &columns);
+    let rows = File::open(path).map_err(Into::into).and_then(open);
+    interrupt::check()?;
     let rows = rows.map_err(in_file).map_err(db::Error::Input)?;
+    if format.encoding.is_none() && rows.layout.encoding.is_single_byte() {
+        note(&format!(
+            "      It is not Unicode, and is read as {}. `encoding` can name another.",
+            rows.layout.encoding.name()
+        ));
+    }
     session.replace_rows(&table.name, &columns, rows.map(|row| row.map_err(in_file)))
 }
 

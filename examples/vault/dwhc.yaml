@@ -1,0 +1,4 @@
+name: vault
+dialect: postgres
+targets: [sqlserver, postgres, duckdb]
+history_columns: {surrogate_key: row_id, valid_from: load_date, valid_to: load_end_date}
