@@ -39,6 +39,7 @@ need_system_packages() {
     local missing=()
     have initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
     { have mono && have mcs; } || missing+=(mono-devel)
+    have openssl || missing+=(openssl)
     have unzip || missing+=(unzip)
     python3 -m pip --version >/dev/null 2>&1 || missing+=(python3-pip)
     [ ${#missing[@]} = 0 ] || install_debian_packages "${missing[@]}"

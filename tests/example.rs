@@ -1,38 +1,40 @@
-//! The warehouse in `examples/northwind`.
+//! The warehouses in `examples`.
 
 use std::path::Path;
 
-use crate::support::{Project, Warehouse, assert_rows, on_each_engine};
+use crate::running::{Commands, Said};
+use crate::support::{Project, Warehouse, assert_rows, on_each_engine, server_url};
 
-on_each_engine!(two_days_load_as_its_readme_says);
+on_each_engine!(two_days_load_as_its_readme_says, the_vault_loads_as_its_readme_says);
 
-fn northwind() -> Project {
-    Project::copy_of(&Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/northwind"))
+fn example(name: &str) -> Project {
+    Project::copy_of(&Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").join(name))
 }
 
 #[test]
-fn it_has_no_warnings() {
-    let output = northwind().dwhc(&["check", "--deny-warnings"]);
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+fn they_have_no_warnings_and_pass_their_tests() {
+    for (name, passed) in [("northwind", "4 tests passed"), ("vault", "2 tests passed")] {
+        let project = example(name);
+        Said::of(project.dwhc(&["check", "--deny-warnings"])).expect(0, &[]);
+        Said::of(project.dwhc(&["test"])).expect(0, &[passed]);
+        Said::of(project.dwhc(&["test", "--server", &server_url()])).expect(0, &[passed]);
+    }
 }
 
 #[test]
 fn its_committed_scripts_are_current() {
-    let project = northwind();
+    let project = example("northwind");
     let is_current = || project.dwhc(&["build", "--check", "--target", "sqlserver"]).status.success();
-    assert!(is_current(), "examples/northwind/build/sqlserver is stale. Run scripts/example and commit the result.");
+    assert!(is_current(), "examples/northwind/build/sqlserver is stale. Run scripts/generate and commit the result.");
     project.write("build/sqlserver/run.sql", "");
     assert!(!is_current(), "a changed script went unnoticed");
 }
 
 fn two_days_load_as_its_readme_says(w: &mut Warehouse) {
-    w.project = northwind();
+    w.project = example("northwind");
     w.project.build();
-    w.run_client("deploy.sql").unwrap();
-    for delivery in ["data/day1.sql", "data/day2.sql"] {
-        w.db.run_client(&w.project.path(delivery)).unwrap();
-        w.run_client("run.sql").unwrap();
-    }
+    w.dwhc(&["run", "--deploy", "--load-time", "2025-03-03"]).expect(0, &[]);
+    w.dwhc(&["run", "--load-time", "2025-03-04", "--csv-from", "data/day2"]).expect(0, &[]);
 
     let customers = [
         "COPKE | Leeds | 7500.0000 | 2019-04-02 | true",
@@ -56,4 +58,19 @@ fn two_days_load_as_its_readme_says(w: &mut Warehouse) {
     assert_rows(w.rows("DWH.DIM_Shippers_T", "ShipperID"), &["1", "3"]);
     assert_rows(w.rows("STG.OrderDetails WHERE OrderID = 502 AND ProductID = 2", "Quantity"), &["20", "25"]);
     assert_rows(w.rows("CFG.LOAD_LOG WHERE outcome <> 'succeeded'", "target, outcome"), &["STG.Categories | skipped"]);
+}
+
+fn the_vault_loads_as_its_readme_says(w: &mut Warehouse) {
+    w.project = example("vault");
+    w.project.build();
+    w.dwhc(&["run", "--deploy", "--load-time", "2025-05-01"]).expect(0, &[]);
+    w.dwhc(&["run", "--load-time", "2025-05-02", "--csv-from", "data/day2"]).expect(0, &[]);
+    let leases = [
+        "A1 | Kittiwake | MT | true",
+        "A2 | Grey Plover | NO | true",
+        "A2 | Sea Aster | DK | false",
+        "B1 | Kittiwake | MT | true",
+    ];
+    assert_rows(w.rows("mart.leases", "berth_no, vessel_name, flag, leased_until = '9999-12-31'"), &leases);
+    assert_rows(w.rows("vault.hub_vessel", "vessel_no"), &["V100", "V200", "V300"]);
 }

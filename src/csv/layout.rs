@@ -20,6 +20,8 @@ pub struct Layout {
     pub encoding: &'static Encoding,
     /// A file of one column has none.
     pub separator: Option<char>,
+    /// A space follows each separator of the header, and so belongs to the separator in the rows too.
+    pub is_spaced: bool,
     /// From 1. The lines above it are titles.
     pub header_line: u64,
     /// Without the spaces around them.
@@ -49,7 +51,8 @@ impl Layout {
                 let likeness = if known > 0 && filled == 1 { 0 } else { as_wide(row.width()) };
                 let rank = (known, is_full, likeness, Reverse(row.line), filled);
                 let separator = (header.len() > 1 || separators.len() == 1).then_some(separator);
-                candidates.push((rank, Layout { encoding, separator, header_line: row.line, header }));
+                let is_spaced = header.len() > 1 && row.fields().skip(1).all(|name| name.starts_with(' '));
+                candidates.push((rank, Layout { encoding, separator, is_spaced, header_line: row.line, header }));
             }
         }
         let best = candidates.into_iter().min_by_key(|(rank, _)| Reverse(*rank));
@@ -62,7 +65,7 @@ impl Layout {
     pub fn records<R: Read + Seek>(&self, file: R) -> Result<Records<R>, Error> {
         let mut chars = Chars::new(file, self.encoding)?;
         while chars.line < self.header_line && chars.read()?.is_some() {}
-        let mut records = Records { chars, separator: self.separator };
+        let mut records = Records { chars, separator: self.separator, is_spaced: self.is_spaced };
         records.read(&mut Record::default())?;
         Ok(records)
     }
@@ -103,7 +106,8 @@ fn first_record(lines: &[(u64, String)], separator: char) -> Option<Record> {
     let text: Vec<_> = lines.iter().take(spanned).map(|(_, text)| text.as_str()).collect();
     let chars = Chars::new(Cursor::new(text.join("\n")), UTF_8).ok()?;
     let mut record = Record::default();
-    let is_there = Records { chars, separator: Some(separator) }.read(&mut record).ok()? && record.line == 1;
+    let is_there =
+        Records { chars, separator: Some(separator), is_spaced: false }.read(&mut record).ok()? && record.line == 1;
     record.line = *line;
     is_there.then_some(record)
 }

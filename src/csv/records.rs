@@ -49,10 +49,14 @@ pub struct Records<R> {
     pub chars: Chars<R>,
     /// A file of one column has none.
     pub separator: Option<char>,
+    /// One space after a separator is no part of the field.
+    pub is_spaced: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
+    /// Just after a separator that a space may belong to.
+    Separated,
     /// Nothing but spaces so far.
     Start,
     Bare,
@@ -96,19 +100,20 @@ impl<R: Read + Seek> Records<R> {
                 }
                 (_, next) if next == self.separator => {
                     record.ends.push(record.text.len());
-                    State::Start
+                    if self.is_spaced { State::Separated } else { State::Start }
                 }
+                (State::Separated, Some(' ')) => State::Start,
                 (State::Closing | State::Closed, Some(' ')) => State::Closed,
                 (State::Closing | State::Closed, _) => {
                     let message = format!("field {number} goes on after the quote that closes it");
                     return Err(Error::new(opened, message, QUOTING));
                 }
-                (State::Start, Some('"')) => {
+                (State::Separated | State::Start, Some('"')) => {
                     record.text.truncate(record.ends.last().copied().unwrap_or(0));
                     opened = self.chars.line;
                     State::Quoted
                 }
-                (State::Start | State::Bare, Some(next)) => {
+                (State::Separated | State::Start | State::Bare, Some(next)) => {
                     record.text.push(next);
                     if next == ' ' { state } else { State::Bare }
                 }

@@ -40,6 +40,13 @@ fn read(bytes: impl AsRef<[u8]>) -> String {
 }
 
 #[test]
+fn a_space_belongs_to_the_separator_only_if_the_header_has_it_too() {
+    let read = |text| read_as("No int, A varchar(9), B varchar(9)", &CsvFormat::default(), text);
+    assert_eq!(read("No, A, B\n1, 007,  x\n2, , \" y\"\n3,z,"), "1|007| x / 2|~| y / 3|z|~");
+    assert_eq!(read("No,A, B\n1, 007, x"), "1| 007| x");
+}
+
+#[test]
 fn one_table_however_it_was_saved() {
     let plain = "No,Label,Weight,Made\n7,\"Öse, groß\",1.250,2023-05-04\n8,,0.5,2023-05-30\n";
     let german = "no;LABEL;Weight;Made\r\n7;Öse, groß;1,250;04.05.2023\r\n8;;0,5;30.05.2023\r\n;;;\r\n";

@@ -10,6 +10,8 @@ mod runtime;
 mod session;
 mod sqlserver;
 mod statements;
+#[cfg(test)]
+mod tests;
 mod trino;
 mod url;
 mod value;

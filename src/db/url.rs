@@ -18,10 +18,17 @@ pub struct Url {
 impl Url {
     /// What follows `://`. A password may hold `@`, `/`, `:` and `#` unescaped, as pasted ones do.
     pub fn parse(text: &str) -> Result<Self> {
+        let text = text.trim_end_matches('?');
         let is_key = |key: &str| !key.is_empty() && key.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
         let starts_options = |at: &usize| text[at + 1..].split_once('=').is_some_and(|(key, _)| is_key(key));
         let options_at = text.match_indices('?').map(|(at, _)| at).find(starts_options).unwrap_or(text.len());
         let (place, options) = text.split_at(options_at);
+        // The `?` was then part of a password, whose start would be taken for the server's name.
+        let names_login =
+            |pair: &str| ["user=", "password="].iter().any(|key| pair.trim_start_matches('?').starts_with(key));
+        if place.contains(':') && options.split('&').any(|pair| pair.contains('@') && !names_login(pair)) {
+            return Err(invalid("an `@` follows its `?`"));
+        }
         let (login, place) = place.rsplit_once('@').unwrap_or(("", place));
         let (user, password) = login.split_once(':').unwrap_or((login, ""));
         let (server, database) = place.split_once('/').unwrap_or((place, ""));

@@ -34,6 +34,9 @@ pub trait Database: Send {
     /// A second session on the same database, for as long as this one lives.
     fn another_session(&self) -> Box<dyn Database>;
 
+    /// What `--database` takes. This session lets go of a file until its next statement.
+    fn address(&mut self) -> String;
+
     #[track_caller]
     fn execute(&mut self, sql: &str) {
         if let Err(message) = self.try_execute(sql) {

@@ -85,6 +85,11 @@ impl Database for DuckDb {
         if output.status.success() { Ok(()) } else { Err(self.errors()) }
     }
 
+    fn address(&mut self) -> String {
+        self.close();
+        self.folder.path().join("warehouse.duckdb").display().to_string()
+    }
+
     fn another_session(&self) -> Box<dyn Database> {
         panic!("only one duckdb program can open a file")
     }

@@ -10,7 +10,7 @@ mod warehouse;
 
 pub use database::{Database, Engine, Outcome};
 pub use postgres::server_url;
-pub use project::Project;
+pub use project::{Project, files_under};
 pub use warehouse::{Warehouse, day};
 
 /// Makes two tests, `scenario::postgres` and `scenario::duckdb`, of each `fn scenario(w: &mut Warehouse)`.

@@ -115,6 +115,10 @@ impl Database for Postgres {
         if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).into()) }
     }
 
+    fn address(&mut self) -> String {
+        url(&self.database)
+    }
+
     fn another_session(&self) -> Box<dyn Database> {
         Box::new(Self::connect(&self.database))
     }

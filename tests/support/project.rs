@@ -22,13 +22,14 @@ impl Project {
     /// A copy, so that a test leaves the repository as it is.
     pub fn copy_of(folder: &Path) -> Self {
         let project = Self::empty();
-        for file in files_under(folder) {
+        // A database that was left there is no part of it.
+        for file in files_under(folder).into_iter().filter(|file| !file.to_string_lossy().contains(".duckdb")) {
             project.write(file.strip_prefix(folder).unwrap(), &fs::read_to_string(&file).unwrap());
         }
         project
     }
 
-    fn empty() -> Self {
+    pub fn empty() -> Self {
         Self { root: TempDir::with_prefix("dwhc project ").unwrap() }
     }
 
@@ -49,9 +50,14 @@ impl Project {
 
     /// Runs the program in the project's folder.
     pub fn dwhc(&self, arguments: &[&str]) -> Output {
+        self.command(arguments).output().unwrap()
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_dwhc"));
         command.args(arguments).current_dir(&self.root).env("NO_COLOR", "1").env_remove("DWHC_DATABASE");
-        command.output().unwrap()
+        command.env("DWHC_DUCKDB", super::tools::duckdb());
+        command
     }
 
     /// Builds every target, and has Microsoft's tools check the scripts for SQL Server if it is one.

@@ -3,10 +3,10 @@
 mod shell;
 
 use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{mem, thread};
 
 use indexmap::IndexMap;
 use serde_json::Value;
@@ -51,10 +51,13 @@ impl DuckDb {
         // Under the file's own name, a schema of the same name would be ambiguous.
         let path = quoted(path.as_deref().unwrap_or(":memory:".as_ref()));
         let attach = format!("ATTACH {path} AS dwhc_database (TYPE duckdb); USE dwhc_database; DETACH memory");
-        let start = Instant::now();
+        let (start, mut is_told) = (Instant::now(), false);
         loop {
             match self.execute(&attach) {
                 Err(Error::Refused { message, .. }) if is_locked(&message) && start.elapsed() < LOCK_WAIT => {
+                    if !mem::replace(&mut is_told, true) {
+                        _ = writeln!(io::stderr(), "Waiting for another process to close {path}.");
+                    }
                     thread::sleep(interrupt::PATIENCE);
                 }
                 outcome => return outcome,

@@ -52,6 +52,11 @@ impl SqlServer {
                     "{said}\nTo trust a private authority, set TrustServerCertificateCA to its PEM file. \
                      TrustServerCertificate=true checks nothing."
                 )),
+                said if said.contains("encryption level") || said.contains("tls handshake eof") => {
+                    Error::Unreachable(format!(
+                        "{said}\nFor a server without TLS, Encrypt=DANGER_PLAINTEXT sends everything in the clear."
+                    ))
+                }
                 _ => failed("")(error),
             })
         })?;
@@ -68,7 +73,7 @@ impl SqlServer {
     }
 
     /// The rows are read between requests, since a request cannot be given up half way.
-    fn stage(&mut self, rows: &mut dyn Iterator<Item = Result<Row>>) -> Result {
+    fn stage(&mut self, into: &Destination, rows: &mut dyn Iterator<Item = Result<Row>>) -> Result {
         loop {
             let (mut chunk, mut bytes) = (Vec::new(), 0);
             while bytes < CHUNK_BYTES
@@ -85,7 +90,7 @@ impl SqlServer {
                 let mut request = client.bulk_insert(STAGE).await.map_err(failed(""))?;
                 for row in chunk {
                     let mut values = TokenRow::with_capacity(row.len());
-                    row.into_iter().for_each(|value| values.push(ColumnData::String(value.map(Into::into))));
+                    row.into_iter().zip(&into.columns).for_each(|(value, (_, ty))| values.push(staged(value, ty)));
                     request.send(values).await.map_err(failed(""))?;
                 }
                 request.finalize().await.map(drop).map_err(failed(""))
@@ -123,13 +128,22 @@ impl Connection for SqlServer {
     }
 
     fn replace_rows(&mut self, into: &Destination, rows: &mut dyn Iterator<Item = Result<Row>>) -> Result {
-        let fields =
-            (0..into.columns.len()).map(|index| format!("c{index} nvarchar(max) COLLATE database_default NULL"));
-        let fields = fields.collect::<Vec<_>>().join(", ");
+        let field = |(index, (_, ty)): (usize, &(_, Type))| {
+            let ty = if is_binary(ty) { "varbinary(max)" } else { "nvarchar(max) COLLATE database_default" };
+            format!("c{index} {ty} NULL")
+        };
+        let fields = into.columns.iter().enumerate().map(field).collect::<Vec<_>>().join(", ");
         self.execute(&format!("DROP TABLE IF EXISTS {STAGE};\nGO\nCREATE TABLE {STAGE} ({fields});"))?;
-        self.stage(rows)?;
+        self.stage(into, rows)?;
         self.execute(&from_stage(into))
     }
+}
+
+fn staged(value: Option<String>, ty: &Type) -> ColumnData<'static> {
+    let bytes = |hex: String| {
+        (0..hex.len()).step_by(2).filter_map(|at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok()).collect()
+    };
+    if is_binary(ty) { ColumnData::Binary(value.map(bytes)) } else { ColumnData::String(value.map(Into::into)) }
 }
 
 fn from_stage(into: &Destination) -> String {
@@ -146,9 +160,10 @@ fn from_stage(into: &Destination) -> String {
             );
         }
         values.push(match ty {
-            _ if is_binary(ty) => format!("CONVERT(varbinary(max), {field}, 2)"),
             // These two would read 2025-01-02 by the login's language.
             Type::DateTime | Type::SmallDateTime => format!("CAST({field} AS datetime2)"),
+            Type::TimestampTz { .. } => format!("CAST({field} AS datetimeoffset)"),
+            Type::Uuid => format!("CAST({field} AS uniqueidentifier)"),
             _ => field,
         });
     }

@@ -75,3 +75,29 @@ fn since_midnight(time: Time) -> SignedDuration {
 fn after(start: DateTime, days: i64, time: SignedDuration) -> DateTime {
     start.saturating_add(SignedDuration::from_hours(days * 24) + time)
 }
+
+#[cfg(test)]
+mod tests {
+    use tiberius::numeric::Numeric;
+    use tiberius::time::{self, Date, DateTimeOffset};
+
+    use super::*;
+
+    #[test]
+    fn values_from_the_wire_become_canonical() {
+        let last_tick = DateTime2::new(Date::new(3_652_058), Time::new(863_999_999_999, 7));
+        let noon = DateTime2::new(Date::new(0), Time::new(43_200, 0));
+        let cases = [
+            (ColumnData::Numeric(Some(Numeric::new_with_scale(-5, 2))), "-0.05"),
+            (ColumnData::Numeric(Some(Numeric::new_with_scale(120, 0))), "120"),
+            (ColumnData::DateTime2(Some(last_tick)), "9999-12-31 23:59:59.9999999"),
+            (ColumnData::DateTimeOffset(Some(DateTimeOffset::new(noon, 60))), "0001-01-01 12:00:00+00:00"),
+            (ColumnData::DateTime(Some(time::DateTime::new(-1, 299))), "1899-12-31 00:00:00.997"),
+            (ColumnData::SmallDateTime(Some(time::SmallDateTime::new(1, 61))), "1900-01-02 01:01:00"),
+        ];
+        for (value, text) in cases {
+            assert_eq!(canonical(value, Kind::Text).as_deref(), Some(text));
+        }
+        assert_eq!(canonical(ColumnData::Date(None), Kind::Text), None);
+    }
+}

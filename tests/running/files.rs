@@ -1,0 +1,49 @@
+//! CSV files on their way into a database.
+
+use std::fs;
+
+use super::{Commands, PARTS};
+use crate::support::{Warehouse, assert_rows, on_each_engine};
+
+on_each_engine!(every_type_arrives_as_it_is_written, a_late_bad_value_leaves_the_old_rows, files_come_from_a_folder);
+
+fn every_type_arrives_as_it_is_written(w: &mut Warehouse) {
+    #[rustfmt::skip]
+    let columns = [
+        ("int", "-2147483648"), ("nvarchar(9)", r#""日本 ""q"", 😀""#), ("varchar(5)", "00420"), ("nchar(3)", "a"),
+        ("decimal(38,10)", "-1234567890123456789012345678.0123456789"), ("money", "922337203685477.5807"),
+        ("float", "0.1"), ("real", "0.1"), ("bit", "true"), ("date", "0001-01-01"), ("time(3)", "23:59:59.999"),
+        ("datetime2(6)", "9999-12-31 23:59:59.999999"), ("datetimeoffset(3)", "2024-12-31 23:30:00+00:00"),
+        ("uniqueidentifier", "00112233-4455-6677-8899-aabbccddeeff"), ("varbinary(4)", "00ff"),
+        ("nvarchar(max)", "\"a\r\n\\.\nb\\\""), ("nvarchar(4)", "NULL"), ("nvarchar(4)", r" \N"),
+    ];
+    let names: Vec<_> = (0..columns.len()).map(|at| format!("c{at}")).collect();
+    let typed: Vec<_> = names.iter().zip(columns).map(|(name, (ty, _))| format!("{name}: '{ty}'")).collect();
+    w.define(&format!("tables: {{IMP.Part: {{csv: ../parts.csv, columns: {{{}}}}}}}", typed.join(", ")));
+    let (values, nulls) = (columns.map(|(_, value)| value).join(","), ",".repeat(columns.len() - 1));
+    let file = format!("{}\n{values}\n2{nulls}\n", names.join(","));
+    w.project.write("parts.csv", &file);
+    w.dwhc(&["run", "--deploy"]).expect(0, &[]);
+    assert_eq!(w.dwhc(&["query", "SELECT * FROM IMP.Part ORDER BY 1", "--format", "csv"]).out, file);
+    assert_rows(w.rows("IMP.Part", "c1, c16 IS NULL"), &[r#"日本 "q", 😀 | false"#, "NULL | true"]);
+}
+
+fn a_late_bad_value_leaves_the_old_rows(w: &mut Warehouse) {
+    w.define(PARTS);
+    fs::write(w.project.path("parts.csv"), b"Id;Name\r\n1;M\xfcller\r\n").unwrap();
+    w.dwhc(&["run", "--deploy"]).expect(0, &["read as windows-1252"]);
+    // Enough for some of them to have been sent.
+    let rows: String = (0..20_000).map(|id| format!("{id},part\n")).collect();
+    w.run_on(2, &format!("{rows}x,part")).expect(1, &["parts.csv:20002: column `Id`: `x`", "keeps its rows"]);
+    assert_rows(w.rows("IMP.Part", "*"), &["1 | Müller"]);
+    assert_rows(w.rows("STG.Part", "Name"), &["Müller"]);
+}
+
+fn files_come_from_a_folder(w: &mut Warehouse) {
+    w.define(PARTS);
+    w.project.write("monday/parts.csv", "Id,Name\n1,bolt");
+    w.dwhc(&["run", "--deploy", "--csv-from", "monday"]).expect(0, &[]);
+    assert_rows(w.rows("STG.Part", "Name"), &["bolt"]);
+    w.project.write("definitions/old.yaml", "tables: {IMP.Old: {csv: ../old/parts.csv, columns: {Id: int}}}");
+    w.dwhc(&["run", "--csv-from", "monday"]).expect(2, &["cannot tell `old/parts.csv` and `parts.csv` apart"]);
+}
