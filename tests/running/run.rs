@@ -71,7 +71,7 @@ fn a_package_runs_alone_with_its_own_files(w: &mut Warehouse) {
     w.define(&format!("{PARTS}{COPIES}"));
     w.project.write("definitions/other.yaml", "tables: {IMP.Other: {csv: ../absent.csv, columns: {Id: int}}}");
     w.run_on(1, "1,7").expect(2, &["`IMP.Other` cannot be loaded from absent.csv"]);
-    w.dwhc(&["run", "--package", "Copys"]).expect(2, &["did you mean `Copies`?"]);
+    w.dwhc(&["run", "--package", "Copise"]).expect(2, &["did you mean `Copies`?"]);
     let said = w.dwhc(&["run", "--deploy", "--package", "copies"]).expect(0, &[]);
     assert_eq!(said.counts(), ["(CSV) IMP.Part succeeded 1", "Copies DWH.Part_T succeeded 1 0 0 0"]);
     assert_rows(w.rows("STG.Part", "count(*)"), &["0"]);

@@ -18,7 +18,7 @@ use shell::Shell;
 
 const OLDEST: (u32, u32) = (1, 4);
 /// How long another process may keep the file.
-const LOCK_WAIT: Duration = Duration::from_secs(10);
+const LOCK_WAIT: Duration = Duration::from_secs(60);
 
 pub struct DuckDb {
     shell: Shell,
