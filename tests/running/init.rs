@@ -23,6 +23,7 @@ fn the_project_works_in_each_dialect() {
 #[test]
 fn it_replaces_nothing() {
     let project = Project::empty();
+    Said::of(project.dwhc(&["init", "--dialect", "trino"])).expect(2, &["sqlserver, postgres, duckdb]"]);
     project.write("data/customers.csv", "mine");
     Said::of(project.dwhc(&["init"])).expect(2, &["data/customers.csv exists already"]);
     assert_eq!(files_under(&project.path("")).len(), 1);

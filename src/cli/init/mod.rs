@@ -4,6 +4,9 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
 use super::{Failure, Outcome, note};
 use crate::model::Type;
 use crate::spec::{Engine, schema};
@@ -34,8 +37,12 @@ pub struct Options {
     #[arg(value_hint = clap::ValueHint::DirPath)]
     dir: Option<PathBuf>,
     /// The dialect of the project's types and SQL
-    #[arg(long, value_enum, default_value = "sqlserver")]
+    #[arg(long, value_parser = dialects(), default_value = "sqlserver")]
     dialect: Engine,
+}
+
+fn dialects() -> impl TypedValueParser<Value = Engine> {
+    PossibleValuesParser::new(Engine::DIALECTS.map(Engine::key)).try_map(|key| Engine::from_str(&key, false))
 }
 
 pub fn run(options: &Options) -> Outcome {
