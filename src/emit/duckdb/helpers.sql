@@ -89,12 +89,14 @@ SELECT p.id, dwhc_place(f.schema_name) AS place, f.old_id, dwhc_place(f.old_sche
 FROM dwhc_planned AS p
 LEFT JOIN dwhc_reshaped AS f ON f.id = p.id
 JOIN (
-    SELECT p.object_id, p.sort_order, p.column_name, c.will_be_required = 1 AS is_required,
+    -- The columns keep their order, on which an INSERT with no list of columns relies.
+    SELECT p.object_id, COALESCE(c.old_sort_order, 1000000 + p.sort_order) AS sort_order, p.column_name,
+           c.will_be_required = 1 AS is_required,
            format('CAST({} AS {})', COALESCE(CASE WHEN c.is_rebuilt = 0 THEN dwhc_quoted(c.old_name) END, 'NULL'), p.type_name) AS value
     FROM dwhc_planned_columns AS p
     LEFT JOIN dwhc_columns AS c ON c.object_id = p.object_id AND c.id = p.id AND c.object_id IN (SELECT id FROM dwhc_reshaped)
     UNION ALL
-    SELECT object_id, 1000000 + sort_order, column_name, false, dwhc_quoted(column_name)
+    SELECT object_id, sort_order, column_name, false, dwhc_quoted(column_name)
     FROM dwhc_leftovers WHERE object_id IN (SELECT id FROM dwhc_reshaped)
 ) AS c ON c.object_id = p.id
 GROUP BY p.id, f.id, f.schema_name, f.old_id, f.old_schema, f.old_name;

@@ -42,7 +42,8 @@ LEFT JOIN {{ object_columns }} AS r
 -- What happens to each planned column of theirs.
 {% filter stage("matches") %}
 SELECT p.object_id, p.id, p.column_name, p.sort_order, p.type_name, p.family, p.extent, p.fraction, p.key_role, p.is_required,
-       o.id AS old_id, o.column_name AS old_name, COALESCE(o.type_name, o.actual_type) AS old_type, o.actual_type,
+       o.id AS old_id, o.column_name AS old_name, o.sort_order AS old_sort_order,
+       COALESCE(o.type_name, o.actual_type) AS old_type, o.actual_type,
        o.family AS old_family, COALESCE(o.actually_required, 0) AS was_required,
        COALESCE(o.is_required, 0) AS was_declared_required,
        CASE

@@ -13,9 +13,12 @@ SELECT TABLE_SCHEMA COLLATE DATABASE_DEFAULT AS schema_name, TABLE_NAME COLLATE 
        END) COLLATE DATABASE_DEFAULT AS type_name
 FROM INFORMATION_SCHEMA.COLUMNS
 {%- endset %}
+{# Text is compared as bytes, since a collation ignores case and padding. #}
 {% set value_changes %}
-CONCAT('EXISTS (SELECT CAST(', QUOTENAME(c.old_name), ' AS varbinary(max)) EXCEPT SELECT CAST(TRY_CAST(TRY_CAST(',
-    QUOTENAME(c.old_name), ' AS ', c.type_name, ') AS ', c.actual_type, ') AS varbinary(max)))')
+{% set exact = "CASE WHEN c.actual_type LIKE '%char%' THEN 'varbinary(max)' ELSE c.actual_type END" %}
+CONCAT('EXISTS (SELECT CAST(', QUOTENAME(c.old_name), ' AS ', {{ exact }},
+    ') EXCEPT SELECT CAST(TRY_CAST(TRY_CAST(', QUOTENAME(c.old_name), ' AS ', c.type_name, ') AS ', c.actual_type,
+    ') AS ', {{ exact }}, '))')
 {%- endset %}
 {% set old = "QUOTENAME(f.old_schema), N'.', QUOTENAME(f.old_name)" %}
 {% set new = "QUOTENAME(f.schema_name), N'.', QUOTENAME(f.object_name)" %}
