@@ -48,7 +48,7 @@ fn write(snapshot: Snapshot, object: &Object, column: Option<(&Name, &Name)>, na
         [name] => write_scalar(name),
         _ => format!("[{}]", names.iter().map(|name| write_scalar(name)).collect::<Vec<_>>().join(", ")),
     };
-    let editor = Editor { file, text, outline: &outline };
+    let editor = Editor { file, text };
     let Some((old, new)) = column else { return editor.set(definition, KEY, &value) };
     let (details, new) = (format!("{{{KEY}: {value}}}"), write_scalar(new.as_str()));
     let Some(columns) = definition.get("columns") else {
@@ -63,7 +63,6 @@ fn write(snapshot: Snapshot, object: &Object, column: Option<(&Name, &Name)>, na
 struct Editor<'a> {
     file: FileId,
     text: &'a str,
-    outline: &'a Outline<'a>,
 }
 
 impl Editor<'_> {
@@ -102,10 +101,9 @@ impl Editor<'_> {
     }
 
     fn names_a_mapping(&self, alias: &str) -> bool {
-        self.outline.nodes().any(|node| {
-            let first_word = self.after_colon(node).and_then(|at| self.text[at..].split_whitespace().next());
-            first_word.and_then(|word| word.strip_prefix('&')) == Some(alias) && node.children().next().is_some()
-        })
+        let anchor = format!("&{alias}");
+        let mut rests = self.text.split(&anchor).skip(1).filter(|rest| rest.starts_with(char::is_whitespace));
+        rests.any(|rest| rest.trim_start_matches(' ').starts_with(['{', '#', '\r', '\n']))
     }
 
     fn after_colon(&self, node: Node) -> Option<usize> {
