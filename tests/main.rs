@@ -8,6 +8,7 @@ mod generated;
 mod inference;
 mod loads;
 mod lsp;
+mod redeploy;
 mod running;
 mod support;
 mod testing;

@@ -1,0 +1,84 @@
+//! Whose tables a script may change, and `adopt`.
+
+use super::*;
+use crate::support::{assert_rows, on_each_engine};
+
+on_each_engine!(
+    a_procedure_schema_serves_one_project,
+    another_procedure_schema_must_adopt_the_tables,
+    a_history_becomes_no_other_kind_of_table,
+    a_strangers_history_is_adopted_only_if_it_is_valid,
+    a_source_table_that_exists_is_taken_over,
+);
+
+fn a_procedure_schema_serves_one_project(w: &mut Warehouse) {
+    deploy(w, &historized("Id: int", ""));
+    let other = project(&historized("Id: int", ""));
+    other.write("dwhc.yaml", &other.read("dwhc.yaml").replace("name: test", "name: other"));
+    let Attempt { diff, outcome } = attempt(w, other);
+    assert_refused(outcome, &["belongs to the project test"]);
+    assert_eq!(diff["verdict"], "refused");
+}
+
+fn another_procedure_schema_must_adopt_the_tables(w: &mut Warehouse) {
+    deploy(w, &historized("Id: int", ""));
+    w.load(1, "(1)");
+    for (options, verdict) in [("", "refused"), ("adopt: true", "abandoned")] {
+        let moved = project(&historized("Id: int", options));
+        moved.write("dwhc.yaml", &(moved.read("dwhc.yaml") + "procedure_schema: ETL\n"));
+        let Attempt { diff, outcome } = attempt(w, moved);
+        assert_eq!((diff["verdict"].as_str(), outcome.is_err()), (Some(verdict), verdict == "refused"), "{outcome:?}");
+    }
+    assert_rows(w.history("Id"), &["1 | day 1 | open"]);
+}
+
+fn a_history_becomes_no_other_kind_of_table(w: &mut Warehouse) {
+    deploy(w, &historized("Id: int, Price: int", ""));
+    w.load(1, "(1, 7)");
+    refuse(w, &persisted("", "").replace("DWH.Part_T", "STG.Part"), &["STG.Part", "adopt: true"]);
+    refuse(w, "tables:\n  STG.Part: {columns: {Id: int}}", &["STG.Part", "external: true"]);
+    refuse(w, "transformations:\n  STG.Part: {sql: SELECT 1 AS Id}", &["STG.Part", "view"]);
+    assert_rows(w.history("Price"), &["7 | day 1 | open"]);
+}
+
+fn a_strangers_history_is_adopted_only_if_it_is_valid(w: &mut Warehouse) {
+    deploy(w, "tables:\n  IMP.Part: {columns: {Id: int, Price: int}}");
+    w.db.execute(
+        "CREATE SCHEMA STG;
+         CREATE TABLE STG.Part (SATZ_ID int, Id int, Price int, DAT_VON_HIST timestamp, DAT_BIS_HIST timestamp, Note text)",
+    );
+    let adopting = |columns| historized(columns, "adopt: true");
+    let first = "(40, 1, 1, '2024-03-01', '2024-03-02', 'kept')";
+    w.fill("STG.Part", first);
+    assert_refused(attempt(w, project(&historized("Id: int, Price: int", ""))).outcome, &["STG.Part", "adopt: true"]);
+    refuse_for_rows(w, &adopting("Id: int, Price: bigint"), &["STG.Part", "Price", "bigint"]);
+    refuse_for_rows(w, &adopting("Id: int, Price: int, More: int"), &["STG.Part", "More", "missing"]);
+    for (second, cause) in [
+        ("(41, 1, 2, '2024-03-01 12:00', '9999-12-31', NULL)", "overlap"),
+        ("(41, 1, 2, '2024-03-02', '2024-03-02', NULL)", "does not end after it starts"),
+        ("(41, 1, 2, '2024-03-02', '9999-12-31 23:59:59', NULL)", "ends in the future"),
+        ("(41, 1, 2, '2024-03-02', NULL, NULL)", "NULL"),
+        ("(40, 2, 2, '2024-03-02', '9999-12-31', NULL)", "occurs twice"),
+    ] {
+        w.fill("STG.Part", &format!("{first}, {second}"));
+        refuse_for_rows(w, &adopting("Id: int, Price: int"), &["STG.Part", cause]);
+    }
+
+    w.fill("STG.Part", &format!("{first}, (41, 1, 2, '2024-03-02', '9999-12-31', NULL)"));
+    redeploy(w, &adopting("Id: int, Price: int"), "safe");
+    w.load(3, "(1, 3)");
+    assert_rows(
+        w.history("Price, Note"),
+        &["1 | kept | day 1 | day 2", "2 | NULL | day 2 | day 3", "3 | NULL | day 3 | open"],
+    );
+    assert_rows(w.rows("STG.Part WHERE SATZ_ID > 41", "Price"), &["3"]);
+}
+
+fn a_source_table_that_exists_is_taken_over(w: &mut Warehouse) {
+    w.db.execute(
+        "CREATE SCHEMA IMP; CREATE TABLE IMP.Part (Id smallint, Note text); INSERT INTO IMP.Part VALUES (1, 'kept')",
+    );
+    deploy(w, &historized("Id: int, Price: int", ""));
+    w.db.execute("INSERT INTO IMP.Part VALUES (100000, NULL, NULL)");
+    assert_rows(w.rows("IMP.Part", "Id, Price, Note"), &["1 | NULL | kept", "100000 | NULL | NULL"]);
+}
