@@ -8,6 +8,7 @@ mod diagnostic;
 mod diff;
 mod emit;
 mod ide;
+mod import;
 mod lsp;
 mod model;
 mod plan;

@@ -14,6 +14,8 @@ use crate::yaml::MAX_FILE_BYTES;
 pub const SETTINGS: &str = "dwhc.yaml";
 pub const DEFINITIONS: &str = "definitions";
 
+pub type Analyzer = fn(&Input, &[Engine]) -> Analysis;
+
 pub struct Workspace {
     /// With no links in it.
     pub root: PathBuf,
@@ -39,6 +41,10 @@ impl Workspace {
 
     /// For `targets`, or if there are none for those of the project.
     pub fn analyze(&self, targets: &[Engine]) -> io::Result<Analysis> {
+        self.analyze_by(analyze::analyze, targets)
+    }
+
+    pub fn analyze_by(&self, analyze: Analyzer, targets: &[Engine]) -> io::Result<Analysis> {
         let bytes = |path: &Path| read(path).map_err(at(path));
         let definitions = |(index, (name, path)): (usize, (String, PathBuf))| {
             Ok(File::definitions(FileId(index as u32 + 1), name, &bytes(&path)?))
@@ -46,7 +52,7 @@ impl Workspace {
         let project = File::project(FileId(0), SETTINGS.into(), &bytes(&self.root.join(SETTINGS))?);
         let files = self.definition_files()?.into_par_iter().enumerate().map(definitions);
         let files = files.collect::<io::Result<Vec<_>>>()?;
-        Ok(analyze::analyze(&Input { project: &project, files: &files, read: &|path| self.read_inside(path) }, targets))
+        Ok(analyze(&Input { project: &project, files: &files, read: &|path| self.read_inside(path) }, targets))
     }
 
     /// Each with its name from the root, in the order of those. Hidden files, which editors leave around, are skipped.

@@ -35,7 +35,7 @@ use std::io;
 use rayon::prelude::*;
 
 pub use memo::Memo;
-pub use names::parse_object_name;
+pub use names::{parse_object_name, unfit_for_a_file};
 pub use sql::beside;
 
 use self::declare::{Body, Declarations};
@@ -72,16 +72,21 @@ pub struct Analysis {
 
 /// Analyses for `targets`, or if there are none for those of the project.
 pub fn analyze(input: &Input, targets: &[Engine]) -> Analysis {
-    run(input, targets, None)
+    run(input, targets, false, None)
+}
+
+/// For tests, whose one database also holds the tables of any other.
+pub fn analyze_isolated(input: &Input, targets: &[Engine]) -> Analysis {
+    run(input, targets, true, None)
 }
 
 /// Gives what [`analyze`] gives for the project's targets. The objects that no change affects are moved out of
 /// `previous`, which must be the last analysis with this memo.
 pub fn reanalyze(input: &Input, memo: &mut Memo, previous: &mut Analysis) -> Analysis {
-    run(input, &[], Some((memo, previous)))
+    run(input, &[], false, Some((memo, previous)))
 }
 
-fn run(input: &Input, targets: &[Engine], past: Option<(&mut Memo, &mut Analysis)>) -> Analysis {
+fn run(input: &Input, targets: &[Engine], is_isolated: bool, past: Option<(&mut Memo, &mut Analysis)>) -> Analysis {
     let mut sources = Sources::default();
     let mut report = Report::default();
     sources.add(input.project.source.clone());
@@ -91,7 +96,8 @@ fn run(input: &Input, targets: &[Engine], past: Option<(&mut Memo, &mut Analysis
         report.diagnostics.extend_from_slice(&file.diagnostics);
     }
     let warehouse = input.project.content.as_ref().map(|project| {
-        let settings = Settings::new(project, targets, &mut report);
+        let mut settings = Settings::new(project, targets, &mut report);
+        settings.is_isolated = is_isolated;
         let warehouse = resolve(input, &settings, &mut sources, past, &mut report);
         report.allow(&project.allow);
         warehouse

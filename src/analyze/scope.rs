@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use super::declare::Declarations;
+use super::declare::{Body, Declarations};
 use super::settings::Settings;
 use crate::model::{Column, Name, Object, ObjectName, Variable};
 use crate::query::{Catalog, Context};
@@ -68,6 +68,10 @@ impl Catalog for WithTarget<'_> {
         self.scope.defined(name)
     }
 
+    fn defined_in(&self, database: &Name, name: &ObjectName) -> Option<&ObjectName> {
+        self.scope.defined_in(database, name)
+    }
+
     fn object(&self, name: &ObjectName) -> Option<&Object> {
         if *name == self.target.name { Some(self.target) } else { self.scope.object(name) }
     }
@@ -84,6 +88,12 @@ impl Catalog for WithTarget<'_> {
 impl Catalog for Scope<'_> {
     fn defined(&self, name: &ObjectName) -> Option<&ObjectName> {
         self.declarations.defined(name)
+    }
+
+    fn defined_in(&self, database: &Name, name: &ObjectName) -> Option<&ObjectName> {
+        let declaration = &self.declarations.all[self.declarations.index(name)?];
+        let Body::Table(table) = declaration.body else { return None };
+        (Name::new(table.database.as_ref()?) == *database).then_some(&declaration.name)
     }
 
     fn object(&self, name: &ObjectName) -> Option<&Object> {
@@ -105,13 +115,22 @@ pub struct Recorder<'a> {
     pub absent: Mutex<Vec<ObjectName>>,
 }
 
-impl Catalog for Recorder<'_> {
-    fn defined(&self, name: &ObjectName) -> Option<&ObjectName> {
-        let found = self.scope.defined(name);
+impl Recorder<'_> {
+    fn record<'n>(&self, name: &ObjectName, found: Option<&'n ObjectName>) -> Option<&'n ObjectName> {
         if let (None, Ok(mut absent)) = (found, self.absent.lock()) {
             absent.push(name.clone());
         }
         found
+    }
+}
+
+impl Catalog for Recorder<'_> {
+    fn defined(&self, name: &ObjectName) -> Option<&ObjectName> {
+        self.record(name, self.scope.defined(name))
+    }
+
+    fn defined_in(&self, database: &Name, name: &ObjectName) -> Option<&ObjectName> {
+        self.record(name, self.scope.defined_in(database, name))
     }
 
     fn object(&self, name: &ObjectName) -> Option<&Object> {

@@ -13,6 +13,8 @@ pub struct Settings {
     pub identifier_case: IdentifierCase,
     pub procedure_schema: Name,
     pub variables: Vec<Variable>,
+    /// There is no other database, as in a test: what would be in one is in this.
+    pub is_isolated: bool,
     history_columns: HistoryColumns,
 }
 
@@ -32,6 +34,7 @@ impl Settings {
             identifier_case: project.identifier_case,
             procedure_schema: Name::new("CFG"),
             variables: Vec::new(),
+            is_isolated: false,
             history_columns: HistoryColumns {
                 is_current: None,
                 version: None,

@@ -4,11 +4,12 @@ use super::columns::{self, Columns};
 use super::declare::Declaration;
 use super::report::Report;
 use super::scope::{Built, Scope};
-use super::stored;
+use super::settings::Settings;
+use super::{names, stored};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Kind, Object, Table};
+use crate::model::{Kind, Name, Object, Table};
 use crate::source::Sources;
-use crate::spec;
+use crate::spec::{self, Engine};
 
 pub fn build(
     declaration: &Declaration,
@@ -43,7 +44,31 @@ pub fn build(
         hash_key: spec.hash_key.as_ref().and_then(|word| columns.name(word, report)),
         columns: all,
         inputs: Vec::new(),
-        kind: Kind::Table(Table { external: spec.external, csv: super::csv::file(spec, sources, report) }),
+        kind: Kind::Table(Table {
+            external: spec.external,
+            database: database(spec, scope.settings, report),
+            csv: super::csv::file(spec, sources, report),
+        }),
     };
     (!report.has_errors()).then_some(Built { object, type_spans, unsettled_by: None })
+}
+
+fn database(spec: &spec::Table, settings: &Settings, report: &mut Report) -> Option<Name> {
+    let word = spec.database.as_ref()?;
+    let name = names::declared(word, word.span, settings, report);
+    let refuse = |message: String, help: &str| Diagnostic::new(Code::OptionNotApplicable, word.key, message, help);
+    if !spec.external {
+        let help = "add `external: true`, or remove `database`";
+        return report.fail(refuse("dwhc creates no table in another database".into(), help));
+    }
+    if settings.is_isolated {
+        return None;
+    }
+    if let Some(other) = settings.targets.iter().find(|target| target.engine != Engine::SqlServer) {
+        let message = format!("only SQL Server reads a table in another database, and {} is a target", other.engine);
+        let help = "make the table readable in the warehouse's own database, as by a view, a synonym or a foreign \
+                    table, and remove `database`; or build for `sqlserver` alone";
+        return report.fail(refuse(message, help));
+    }
+    Some(name)
 }

@@ -64,6 +64,11 @@ pub fn checked(location: &Location, targets: &[Engine]) -> Outcome<Checked> {
 pub fn checked_in(format: Format, location: &Location, targets: &[Engine]) -> Outcome<Checked> {
     let workspace = Workspace::find(location.dir.as_deref())?;
     let analysis = workspace.analyze(targets)?;
+    accepted(format, workspace, analysis)
+}
+
+/// Reports what an analysis found, and goes on if that is no error.
+pub fn accepted(format: Format, workspace: Workspace, analysis: Analysis) -> Outcome<Checked> {
     match (report(&workspace, &analysis, format)?, analysis) {
         (0, Analysis { warehouse: Some(warehouse), sources, references, .. }) => {
             Ok(Checked { workspace, warehouse, sources, references })

@@ -8,6 +8,7 @@ mod deploy;
 mod diff;
 mod explain;
 mod grid;
+mod import;
 mod init;
 mod inspect;
 mod query;
@@ -66,6 +67,8 @@ enum Command {
     /// Add a historization or a persisting, from flags or by answering questions
     #[command(subcommand)]
     Add(add::Operation),
+    /// Write definitions for the tables and views in scripts, in a database or in CSV files
+    Import(import::Options),
     /// Start the language server, on standard input and output
     Lsp {
         /// Some editors pass this; there is no other transport
@@ -179,6 +182,7 @@ impl Command {
             Command::Diff(options) => diff::run(&options),
             Command::Explain(options) => explain::run(&options),
             Command::Add(operation) => add::run(operation),
+            Command::Import(options) => import::run(&options),
             Command::Lsp { .. } => crate::lsp::serve()?.then_some(()).ok_or(Failure::Reported),
             Command::Schema { file: SchemaOf::Project } => print(&format!("{:#}\n", schema::project())),
             Command::Schema { file: SchemaOf::Definitions } => print(&format!("{:#}\n", schema::definitions())),

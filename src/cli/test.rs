@@ -6,8 +6,9 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::check::{Checked, checked, way_to};
+use super::check::{Checked, Format, accepted, way_to};
 use super::{Failure, Location, Outcome, count, note, print};
+use crate::analyze::analyze_isolated;
 use crate::db::{self, Address};
 use crate::diagnostic::closest;
 use crate::model::Test;
@@ -15,7 +16,7 @@ use crate::source::Sources;
 use crate::spec::Engine;
 use crate::testing::{self, Miss, Verdict, junit};
 use crate::value::{printable, quote};
-use crate::workspace::at;
+use crate::workspace::{Workspace, at};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -34,7 +35,9 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Outcome {
     let address = options.server.as_deref().map_or(Ok(Address::Memory), Address::parse)?;
-    let Checked { workspace, warehouse, sources, .. } = checked(&options.location, &[address.engine()])?;
+    let workspace = Workspace::find(options.location.dir.as_deref())?;
+    let analysis = workspace.analyze_by(analyze_isolated, &[address.engine()])?;
+    let Checked { workspace, warehouse, sources, .. } = accepted(Format::Human, workspace, analysis)?;
     let (tests, root) = (chosen(&warehouse.tests, &options.filter)?, way_to(&workspace));
     let judge = |&test| {
         let start = Instant::now();

@@ -89,12 +89,8 @@ pub fn detect(file: &mut (impl Read + Seek), stated: Option<&'static Encoding>) 
     if let Some((_, what)) = SIGNATURES.iter().find(|(signature, _)| start.starts_with(signature)) {
         return Err(Error::new(1, format!("this file is {what}"), "save it as CSV in UTF-8"));
     }
-    if let Some(encoding) = Encoding::for_bom(&start).map(|(encoding, _)| encoding).or(stated) {
+    if let Some(encoding) = stated.filter(|_| Encoding::for_bom(&start).is_none()).or(wide_or_marked(&start)) {
         return Ok(encoding);
-    }
-    let zeros = |first| start.iter().skip(first).step_by(2).filter(|&&byte| byte == 0).count();
-    if zeros(0).max(zeros(1)) > start.len() / 8 {
-        return Ok(if zeros(1) > zeros(0) { UTF_16LE } else { UTF_16BE });
     }
     let (mut chars, mut is_ascii) = (Chars::new(&mut *file, UTF_8)?, true);
     while chars.rest == Rest::More {
@@ -106,6 +102,16 @@ pub fn detect(file: &mut (impl Read + Seek), stated: Option<&'static Encoding>) 
         // A file that starts as UTF-8 and goes on otherwise is refused at that line.
         _ => Ok(UTF_8),
     }
+}
+
+/// The encoding that a text's first bytes prove: by a byte order mark, or by the zeros of UTF-16.
+pub fn wide_or_marked(bytes: &[u8]) -> Option<&'static Encoding> {
+    let start = &bytes[..bytes.len().min(256)];
+    let zeros = |first| start.iter().skip(first).step_by(2).filter(|&&byte| byte == 0).count();
+    let wide = if zeros(1) > zeros(0) { UTF_16LE } else { UTF_16BE };
+    Encoding::for_bom(start)
+        .map(|(encoding, _)| encoding)
+        .or((zeros(0).max(zeros(1)) > start.len() / 8).then_some(wide))
 }
 
 /// Any bytes are valid Windows-1252, but those of another encoding seldom make words in it.

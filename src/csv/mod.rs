@@ -11,7 +11,9 @@ mod tests;
 
 use std::{fmt, io};
 
+pub use encoding::wide_or_marked;
 pub use layout::Layout;
+pub use records::Record;
 pub use rows::Rows;
 
 #[derive(Debug)]

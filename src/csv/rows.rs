@@ -9,6 +9,8 @@ use crate::model::{Column, CsvFormat, Name, Type};
 use crate::spec::{DateOrder, DecimalMark};
 use crate::value::{self, Notation, Problem, quote};
 
+type Value = Result<Option<String>, Error>;
+
 /// Each row has the canonical text of every column, in the order in which the columns were given.
 pub struct Rows<'a, R> {
     pub layout: Layout,
@@ -54,7 +56,13 @@ impl<'a, R: Read + Seek> Rows<'a, R> {
         Ok(Self { layout, records, record: Record::default(), fields, null_text })
     }
 
-    fn value(&self, field: &Field) -> Result<Option<String>, Error> {
+    /// The next row, with an outcome for each of its columns.
+    pub fn next_values(&mut self) -> Result<Option<Vec<Value>>, Error> {
+        let is_there = self.records.read(&mut self.record)?;
+        Ok(is_there.then(|| self.fields.iter().map(|field| self.value(field)).collect()))
+    }
+
+    fn value(&self, field: &Field) -> Value {
         let (Column { name, ty, nullable, .. }, text) = (field.column, unwrap_formula(self.record.field(field.index)));
         let error = |message: &str, help: &str| {
             Error::new(self.record.line_of(field.index), format!("column `{name}`: {message}"), help)

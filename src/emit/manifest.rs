@@ -52,6 +52,8 @@ struct ObjectEntry<'a> {
 enum Settings<'a> {
     Table {
         external: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        database: Option<&'a Name>,
     },
     Transformation {},
     Historization {
@@ -161,7 +163,7 @@ fn object<'a>(object: &'a Object, target: Engine) -> ObjectEntry<'a> {
 
 fn settings(kind: &Kind) -> Settings<'_> {
     match kind {
-        Kind::Table(table) => Settings::Table { external: table.external },
+        Kind::Table(table) => Settings::Table { external: table.external, database: table.database.as_ref() },
         Kind::Transformation(_) => Settings::Transformation {},
         Kind::Historization(history) => {
             Settings::Historization { source: &history.operation.source, key: &history.key }

@@ -1,5 +1,7 @@
 //! Names, types and tables, spelled for one target.
 
+use std::collections::HashMap;
+
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value, context};
 
@@ -15,6 +17,8 @@ pub struct Writer {
     pub naming: Naming,
     /// A hash of the parameters that every procedure takes.
     pub signature: String,
+    /// The tables that are in another database.
+    databases: HashMap<ObjectName, Name>,
     templates: Environment<'static>,
 }
 
@@ -51,7 +55,9 @@ impl Writer {
         }
         let parameter = |one: &Variable| format!("{} {},", one.name.lowercase(), one.ty.display(engine));
         let signature = plan::fingerprint(&warehouse.variables.iter().map(parameter).collect::<String>());
-        let mut writer = Writer { dialect, naming: warehouse.naming(engine), signature, templates };
+        let elsewhere = warehouse.objects.values().filter_map(|one| Some((one.name.clone(), one.database()?.clone())));
+        let mut writer =
+            Writer { dialect, naming: warehouse.naming(engine), signature, databases: elsewhere.collect(), templates };
         let schema = writer.name(&warehouse.procedure_schema);
         writer.templates.add_global("procedure_schema", schema);
         let own = |name| ObjectName { schema: warehouse.procedure_schema.clone(), name: Name::new(name) };
@@ -79,7 +85,10 @@ impl Writer {
     }
 
     pub fn object(&self, object: &ObjectName) -> String {
-        format!("{}.{}", self.name(&object.schema), self.name(&object.name))
+        match self.databases.get(object) {
+            Some(database) => self.naming.quote_in(Some(database), object),
+            None => format!("{}.{}", self.name(&object.schema), self.name(&object.name)),
+        }
     }
 
     /// The analysis refuses a stored column whose type the target lacks, so the fallback never reaches a script.

@@ -82,6 +82,10 @@ impl Naming {
         format!("{}.{}", self.quote(&object.schema), self.quote(&object.name))
     }
 
+    pub fn quote_in(self, database: Option<&Name>, object: &ObjectName) -> String {
+        database.map(|database| self.quote(database) + ".").unwrap_or_default() + &self.quote_object(object)
+    }
+
     /// How a load reads a run-time variable. On PostgreSQL a column would hide a parameter of the same name.
     pub fn variable(self, name: &Name) -> String {
         let prefix = if *name == Variable::load_time().name { "dwhc" } else { "dwhc_var" };

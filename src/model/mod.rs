@@ -150,6 +150,11 @@ impl Object {
         }
     }
 
+    /// The other database that holds it.
+    pub fn database(&self) -> Option<&Name> {
+        if let Kind::Table(table) = &self.kind { table.database.as_ref() } else { None }
+    }
+
     pub fn operation(&self) -> Option<&Operation> {
         match &self.kind {
             Kind::Historization(historization) => Some(&historization.operation),
@@ -182,6 +187,8 @@ impl Kind {
 pub struct Table {
     /// Something else creates it.
     pub external: bool,
+    /// Another one on the same SQL Server.
+    pub database: Option<Name>,
     pub csv: Option<CsvFile>,
 }
 

@@ -32,6 +32,10 @@ use crate::spec::{Engine, IdentifierCase};
 pub trait Catalog: Sync {
     /// The name as its definition spells it, if there is one, sound or not.
     fn defined(&self, name: &ObjectName) -> Option<&ObjectName>;
+    /// Likewise, if its definition puts it in this other database.
+    fn defined_in(&self, _database: &Name, _name: &ObjectName) -> Option<&ObjectName> {
+        None
+    }
     /// `None` for an object whose columns are not known because it has errors; reading it is never a further error.
     fn object(&self, name: &ObjectName) -> Option<&Object>;
     /// For suggestions.

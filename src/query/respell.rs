@@ -18,7 +18,8 @@ pub type Names = BTreeMap<usize, (usize, Named)>;
 pub enum Named {
     /// A column, an alias or a CTE, as its definition spells it.
     Word(Name),
-    Object(ObjectName),
+    /// With the other database that holds it.
+    Object(ObjectName, Option<Name>),
     /// A column of a row that the load provides, after that row's alias.
     OfRow(Name, Name),
     Variable(Name),
@@ -86,7 +87,7 @@ impl Respeller<'_> {
             let written = match named {
                 Named::Word(name) if self.reads_as(start, name) => self.text.slice(start..*end).to_owned(),
                 Named::Word(name) => self.naming.quote(name),
-                Named::Object(object) => self.naming.quote_object(object),
+                Named::Object(object, database) => self.naming.quote_in(database.as_ref(), object),
                 Named::OfRow(alias, column) => format!("{alias}.{}", self.naming.quote(column)),
                 Named::Variable(name) => self.naming.variable(name),
                 Named::Star(columns) => self.star(columns, &out),

@@ -56,6 +56,8 @@ pub struct Table {
     /// Whether something other than dwhc creates the table. Default: false.
     #[serde(default)]
     pub external: bool,
+    /// On SQL Server, the other database that holds an external table. SQL reads it as `Database.Schema.Table`.
+    pub database: Option<Word>,
     /// Its former names as `Schema.Table`. A deployment that finds the table under one renames it, with its rows.
     #[serde(default)]
     pub renamed_from: List<Text>,

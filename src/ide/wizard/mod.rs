@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub use layout::scalar;
 pub use manual::{can_be_manual, to_manual};
 
 use crate::analyze::Analysis;

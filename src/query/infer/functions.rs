@@ -207,7 +207,8 @@ fn of_sql_server(name: &str, arguments: &[Typed]) -> Type {
         "datetrunc" if argument(1).ty.is_temporal() => argument(1).ty.clone(),
         // The methods of xml and hierarchyid values.
         ".value" => argument(1).text().map_or(Unknown, |written| named(written, SqlServer)),
-        ".exist" => Boolean,
+        ".exist" | ".isdescendantof" => Boolean,
+        ".getlevel" => Type::SMALLINT,
         ".query" => Xml,
         _ => Unknown,
     }

@@ -40,12 +40,14 @@ impl Resolver<'_> {
                 rows: Rows::OPEN,
             };
         };
-        self.note(range.clone(), Named::Object(defined.clone()));
-        self.refer(span, Symbol::Object(defined.clone()));
+        // Without the database, which stays when the table is renamed.
+        let own = parts.get(1..).filter(|own| own.len() == 2 && !own[0].value.is_empty()).unwrap_or(parts);
+        self.refer(self.text.span(extent(own)), Symbol::Object(defined.clone()));
         if access == Access::Read {
             self.facts.inputs.push((defined.clone(), span));
         }
         let object = if self.goal == Goal::Inputs { None } else { self.context.catalog.object(&defined) };
+        self.note(range.clone(), Named::Object(defined.clone(), object.and_then(Object::database).cloned()));
         // A script must give its text or an error, since it may name a table that is only built later.
         self.facts.reads_broken |= object.is_none() && !self.in_script;
         Relation {
@@ -68,6 +70,11 @@ impl Resolver<'_> {
         match parts {
             [name] => find(self.context.schema.as_str(), name).or_else(|| find(self.dialect.default_schema(), name)),
             [schema, name] => find(&schema.value, name),
+            [database, schema, name] => {
+                let schema = if schema.value.is_empty() { self.dialect.default_schema() } else { &schema.value };
+                let (database, name) = (Name::new(&database.value), ObjectName::new(schema, &name.value));
+                self.context.catalog.defined_in(&database, &name).cloned()
+            }
             _ => None,
         }
     }

@@ -46,7 +46,7 @@ fn table(schema: &str, name: &str, columns: &[(&str, &str)]) -> Object {
         hash_key: None,
         inputs: Vec::new(),
         renamed: Default::default(),
-        kind: Kind::Table(Table { external: false, csv: None }),
+        kind: Kind::Table(Table { external: false, database: None, csv: None }),
     }
 }
 

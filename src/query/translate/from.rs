@@ -126,7 +126,7 @@ impl Translator<'_> {
     pub(super) fn table(&mut self, name: &ast::ObjectName) -> String {
         let parts = parts(name);
         match parts.first().and_then(|first| self.named(first)) {
-            Some(Named::Object(object)) => self.naming.quote_object(object),
+            Some(Named::Object(object, database)) => self.naming.quote_in(database.as_ref(), object),
             Some(Named::Word(cte)) => self.naming.quote(cte),
             _ => self.refuse(extent(&parts), format!("`{name}`, which the project does not define,")).text,
         }

@@ -1,0 +1,126 @@
+//! What a source holds, in the source's own terms.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use indexmap::IndexMap;
+
+use super::Report;
+use crate::model::{Name, ObjectName};
+use crate::spec::Engine;
+
+pub struct Found {
+    pub dialect: Engine,
+    pub relations: IndexMap<ObjectName, Relation>,
+    /// Alias types, domains and enums.
+    pub types: Vec<(ObjectName, UserType)>,
+    /// Functions and aggregates, by their names without a schema.
+    pub functions: HashSet<Name>,
+    /// How many there are of each thing that has no place in a definition.
+    pub ignored: BTreeMap<&'static str, usize>,
+    pub report: Report,
+}
+
+impl Found {
+    pub fn new(dialect: Engine) -> Self {
+        let (relations, types, functions, ignored, report) = Default::default();
+        Self { dialect, relations, types, functions, ignored, report }
+    }
+
+    /// The source's own type of this name. One without a schema is looked for in the default schema first.
+    pub fn user_type(&self, TypeName { schema, name, arguments, .. }: &TypeName) -> Option<&UserType> {
+        let folded = Name::new(name);
+        let is_named =
+            |own: &Name| if self.dialect == Engine::Postgres { own.as_str() == name } else { *own == folded };
+        let named = || self.types.iter().rev().filter(|(own, _)| arguments.is_empty() && is_named(&own.name));
+        let first = schema.clone().unwrap_or_else(|| Name::new(self.dialect.default_schema()));
+        let found = named().find(|(own, _)| own.schema == first).or_else(|| named().find(|_| schema.is_none()));
+        found.map(|(_, ty)| ty)
+    }
+
+    pub fn ignore(&mut self, noun: &'static str) {
+        *self.ignored.entry(noun).or_default() += 1;
+    }
+}
+
+/// A table or a view.
+#[derive(Clone, Default)]
+pub struct Relation {
+    pub is_view: bool,
+    /// Empty where only the query tells.
+    pub columns: Vec<Column>,
+    /// A view's, or that of `CREATE TABLE ... AS`.
+    pub query: Option<String>,
+    pub primary_key: Vec<Name>,
+    pub unique_keys: Vec<Vec<Name>>,
+    pub descriptions: HashMap<Option<Name>, String>,
+    /// The keys and values of `csv`, starting with the path.
+    pub csv: Vec<(&'static str, String)>,
+}
+
+impl Relation {
+    /// That of a column, or of the whole.
+    pub fn description(&self, column: Option<&Name>) -> Option<String> {
+        let text = self.descriptions.get(&column.cloned())?.trim();
+        (!text.is_empty()).then(|| text.into())
+    }
+
+    pub fn column(&mut self, name: &Name) -> Option<&mut Column> {
+        self.columns.iter_mut().find(|column| column.name == *name)
+    }
+}
+
+#[derive(Clone)]
+pub struct Column {
+    pub name: Name,
+    pub ty: Declared,
+    /// `None` leaves it to the type.
+    pub nullable: Option<bool>,
+}
+
+#[derive(Clone)]
+pub enum Declared {
+    Type(TypeName),
+    /// By this expression.
+    Computed(String),
+    /// Neither the source nor inference tells.
+    Unknown,
+}
+
+/// A type as it is written.
+#[derive(Clone, Default)]
+pub struct TypeName {
+    pub schema: Option<Name>,
+    /// In lower case, unless the case counts.
+    pub name: String,
+    /// With their parentheses.
+    pub arguments: String,
+    pub dimensions: usize,
+}
+
+impl TypeName {
+    pub fn of_path(mut path: Vec<Name>, dialect: Engine) -> Option<Self> {
+        let name = path.pop()?;
+        let name = if dialect == Engine::Postgres { name.as_str() } else { name.lowercase() };
+        Some(Self { schema: path.pop(), ..Self::plain(name) })
+    }
+
+    pub fn plain(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+}
+
+impl std::fmt::Display for TypeName {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}{}{}", self.name, self.arguments, "[]".repeat(self.dimensions))
+    }
+}
+
+pub enum UserType {
+    Alias {
+        base: TypeName,
+        nullable: bool,
+    },
+    Enum,
+    /// A composite, a range or the like.
+    Other,
+}

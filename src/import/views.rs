@@ -1,0 +1,139 @@
+//! Drafts of views: SQL that can be deployed with nothing but the project's own objects.
+
+use std::collections::HashMap;
+
+use super::draft::{Body, Column, Draft};
+use super::found::{Found, Relation, TypeName};
+use super::script::Cursor;
+use super::script::lex::{Kind, Lexer, Token};
+use super::tables::{self, Destination};
+use super::trial::Project;
+use super::{Options, Report, types};
+use crate::model::{self, Name, ObjectName};
+use crate::spec::Engine;
+
+/// The error is the reason to skip it.
+pub fn draft(name: &ObjectName, relation: &Relation, found: &Found) -> Result<Draft, String> {
+    let query = relation.query.as_deref().ok_or("its text is encrypted, or needs the permission VIEW DEFINITION")?;
+    let sql = self_contained(query, found)?;
+    let mut described: Vec<_> = relation.descriptions.keys().flatten().collect();
+    described.sort();
+    let described = described.into_iter().filter_map(|name| {
+        let description = Some(relation.description(Some(name))?);
+        Some(Column { name: name.clone(), ty: None, description, comment: None })
+    });
+    let view = Draft::new(name.clone(), Body::View { sql, depends_on: None });
+    Ok(Draft { description: relation.description(None), columns: described.collect(), ..view })
+}
+
+/// Each name in some SQL, with the tokens before it and those after it.
+fn paths<'a>(
+    tokens: &'a [Token<'a>],
+    dialect: Engine,
+) -> impl Iterator<Item = (&'a [Token<'a>], Vec<Name>, Cursor<'a>)> {
+    let starts = (0..tokens.len()).filter(|&at| tokens[at].is_name() && (at == 0 || !tokens[at - 1].is(".")));
+    starts.map(move |at| {
+        let mut rest = Cursor { tokens: &tokens[at..], dialect };
+        (&tokens[..at], rest.path(), rest)
+    })
+}
+
+/// With casts to the source's own types made casts to the types that stand in for them.
+fn self_contained(sql: &str, found: &Found) -> Result<String, String> {
+    let tokens: Vec<_> = Lexer::new(sql, found.dialect).flatten().collect();
+    let (mut text, mut at) = (String::new(), 0);
+    for (before, path, rest) in paths(&tokens, found.dialect) {
+        let Some(name) = path.last() else { continue };
+        // On SQL Server a function of one's own has a schema, unless it gives a table.
+        let is_bare = path.len() == 1 && !before.last().is_some_and(|word| word.is_any(&["from", "join", "apply"]));
+        let is_own = match &path[..] {
+            [schema, _] if schema.lowercase() == "pg_catalog" => false,
+            [schema, _] if found.dialect == Engine::Postgres || schema.lowercase() == "dbo" => true,
+            _ => found.functions.contains(name) && !(is_bare && found.dialect == Engine::SqlServer),
+        };
+        // Parentheses may also follow a type, or hold a table's hints.
+        let is_other = before.last().is_some_and(|sign| sign.is(":")) || rest.sees("( nolock");
+        if rest.at(&["("]) && is_own && !is_other {
+            return Err(format!("it calls the function `{name}`, which dwhc does not create"));
+        }
+        let operand = match before {
+            [operand @ .., one, other] if one.is(":") && other.is(":") => operand,
+            [operand @ .., word] if word.is("as") && is_in_cast(operand) => operand,
+            _ => continue,
+        };
+        let Some(written) = TypeName::of_path(path.clone(), found.dialect) else { continue };
+        if found.user_type(&written).is_none() {
+            continue;
+        }
+        let stand_in = types::resolve(&written, found);
+        let Some(ty) = stand_in.ty.filter(|_| !stand_in.is_enum || is_only_compared(operand)) else {
+            return Err(format!("it needs the type `{name}`, which dwhc does not create"));
+        };
+        text += &sql[at..tokens[before.len()].start];
+        text += &ty.display(found.dialect);
+        at = tokens[tokens.len() - rest.tokens.len() - 1].end();
+    }
+    Ok(text + &sql[at..])
+}
+
+/// Whether the tokens end in a label that is not put in order. As text, an enum's labels sort differently.
+fn is_only_compared(tokens: &[Token]) -> bool {
+    match tokens {
+        [.., one, other, _] if one.is("<") && other.is(">") => true,
+        [.., one, other, label] => {
+            label.kind == Kind::Text && ![one, other].iter().any(|sign| sign.is_any(&["<", ">", "between"]))
+        }
+        _ => false,
+    }
+}
+
+/// Whether the innermost parenthesis that is still open is that of a cast.
+fn is_in_cast(before: &[Token]) -> bool {
+    let mut depth = 0;
+    let open = before.iter().rposition(|token| {
+        depth += i64::from(token.is(")")) - i64::from(token.is("("));
+        depth < 0
+    });
+    open.and_then(|open| before[..open].last()).is_some_and(|word| word.is_any(&["cast", "try_cast"]))
+}
+
+/// The objects that a view seems to read, going by its words alone.
+pub fn inputs(view: &ObjectName, sql: &str, dialect: Engine, exists: impl Fn(&ObjectName) -> bool) -> Vec<ObjectName> {
+    let tokens: Vec<_> = Lexer::new(sql, dialect).flatten().collect();
+    let named = paths(&tokens, dialect).filter_map(|(before, path, _)| match &path[..] {
+        [schema, name] => Some(ObjectName { schema: schema.clone(), name: name.clone() }).filter(&exists),
+        [name] if before.last()?.is_any(&["from", "join", ",", "("]) => {
+            let schemas = [view.schema.as_str(), dialect.default_schema()];
+            schemas.into_iter().map(|schema| ObjectName::new(schema, name.as_str())).find(&exists)
+        }
+        _ => None,
+    });
+    let mut inputs: Vec<_> = named.filter(|name| name != view).collect();
+    inputs.sort();
+    inputs.dedup();
+    inputs
+}
+
+/// Puts the views into another dialect, and takes out those that cannot be.
+pub fn translate(views: &mut Vec<Draft>, found: &Found, dialect: Engine, report: &mut Report) {
+    let options = Options { external: true, ..Options::default() };
+    let to = Destination { dialect: found.dialect, targets: &[], options: &options };
+    let tables = found.relations.iter().filter(|(_, relation)| !relation.is_view);
+    let tables = tables.map(|(name, relation)| tables::draft(name, relation, found, to, &mut Report::default()));
+    let all: Vec<_> = views.iter().cloned().chain(tables).collect();
+    let trial = Project::scratch(found.dialect, dialect).try_out(&all);
+    let errors: HashMap<_, _> = trial.errors().into_iter().map(|(index, error)| (&all[index].name, error)).collect();
+    views.retain_mut(|view| {
+        let object = trial.analysis.warehouse.as_ref().and_then(|warehouse| warehouse.objects.get(&view.name));
+        if let (Some(model::Kind::Transformation(built)), Body::View { sql, .. }) =
+            (object.map(|one| &one.kind), &mut view.body)
+            && let Some(select) = built.sql.get(&dialect)
+        {
+            *sql = format!("{}{}", select.with, select.body);
+            return true;
+        }
+        report
+            .skip(&view.name, errors.get(&view.name).map_or("it reads a view that is skipped", |error| &error.message));
+        false
+    });
+}

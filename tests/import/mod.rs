@@ -1,0 +1,49 @@
+//! `dwhc import`.
+
+mod command;
+mod csv;
+mod live;
+mod postgres;
+mod sqlserver;
+
+use crate::support::Project;
+
+const EVERY_TARGET: &str = "dialect: sqlserver\ntargets: [sqlserver, postgres, duckdb]";
+
+/// Runs a command that must succeed, and gives all that it printed.
+#[track_caller]
+fn succeed(project: &Project, arguments: &[&str]) -> String {
+    let output = project.dwhc(arguments);
+    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success(), "{arguments:?} failed:\n{printed}");
+    printed
+}
+
+/// Imports, and checks the project afterwards.
+#[track_caller]
+fn import(project: &Project, arguments: &[&str]) -> String {
+    let report = succeed(project, &[&["import"], arguments].concat());
+    succeed(project, &["check"]);
+    report
+}
+
+/// A project with a script imported into it, and the report.
+#[track_caller]
+fn imported(settings: &str, script: &str, options: &[&str]) -> (Project, String) {
+    let project = Project::new(settings, "");
+    project.write("source.sql", script);
+    let report = import(&project, &[&["--ddl", "source.sql"], options].concat());
+    (project, report)
+}
+
+#[track_caller]
+fn assert_holds(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "{part:?} is not in:\n{text}");
+    }
+}
+
+#[track_caller]
+fn query(project: &Project, database: &str, sql: &str) -> String {
+    succeed(project, &["query", sql, "--database", database, "--format", "csv"])
+}
