@@ -126,6 +126,8 @@ fn check_western(mut chars: Chars<impl Read + Seek>) -> Result<(), Error> {
         let is_odd = match current {
             _ if current.is_ascii() => false,
             'Ÿ' | 'ƒ' | 'ˆ' | '\u{80}'..='\u{9f}' => true,
+            // An opening quote follows no letter. Its byte starts each hiragana in Shift JIS.
+            '‚' if is_letter(before) => true,
             // How two bytes of UTF-8 look.
             'Ã' | 'Â' if !after.is_ascii() => true,
             _ if is_letter(current) => accented > 3 || (before.is_lowercase() && current.is_uppercase()),
