@@ -34,6 +34,7 @@ use std::io;
 
 use rayon::prelude::*;
 
+pub use macros::definitions as macro_names;
 pub use memo::Memo;
 pub use names::{parse_object_name, unfit_for_a_file};
 pub use sql::beside;

@@ -11,7 +11,7 @@ use super::settings::Settings;
 use super::sql::Parsed;
 use super::{macros, names};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Extras, Kind, Naming, Object, Persisting, PersistingType, Sql};
+use crate::model::{Extras, Kind, Naming, Object, Operation, Persisting, PersistingType, Sql, Symbol};
 use crate::query::{Resolved, Script};
 use crate::source::Span;
 use crate::spec::{ByTarget, EmptySource, Word};
@@ -74,6 +74,11 @@ pub fn resolve(
         let mut found = Report::default();
         for (routine, Resolved { sql, diagnostics, references, variables, .. }) in parsed.routines.iter().zip(resolved)
         {
+            let objects = references.iter().filter_map(|reference| match &reference.symbol {
+                Symbol::Object(name) => Some(name.clone()),
+                _ => None,
+            });
+            let objects: Vec<_> = objects.collect();
             found.references.extend(references);
             // Its own table has no columns to translate by if it has errors.
             let is_sound = |one: &Diagnostic| built[*index].is_some() || one.code != Code::UntranslatableSql;
@@ -82,8 +87,11 @@ pub fn resolve(
             if let Some(place) = place_of(object, routine.part) {
                 place.extend(sql);
             }
-            if let Some(operation) = object.operation_mut() {
-                operation.extras.reads(variables);
+            if let Some(Operation { extras, .. }) = object.operation_mut() {
+                extras.reads(variables);
+                extras.objects.extend(objects);
+                extras.objects.sort();
+                extras.objects.dedup();
             }
         }
         macros::explain(&parsed.calls, &mut found);

@@ -6,6 +6,7 @@ use super::columns::{self, Columns};
 use super::constant::read;
 use super::report::Report;
 use super::scope::{Built, Scope};
+use super::variables;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Kind, Name, Object, Test, TestLoad, TestRow, TestRows, Type};
 use crate::source::Span;
@@ -55,6 +56,7 @@ fn test(definition: &Definition<spec::Test>, scope: Scope, report: &mut Report) 
         loads.push(TestLoad {
             span: load.span,
             at,
+            variables: variables::given(&load.variables, scope.settings, report),
             deliveries: objects(&load.deliveries, delivery, scope, report),
             fails: load.fails.as_ref().map(|part| part.to_string()),
             expectations: objects(&load.expect, Use::Expectation, scope, report),

@@ -3,10 +3,10 @@
 use super::report::Report;
 use super::settings::Settings;
 use super::{columns, constant};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, closest};
 use crate::model::{Name, Type, Variable};
 use crate::source::Span;
-use crate::spec::{self, Map};
+use crate::spec::{self, Map, Text};
 
 /// Leaves room for the prefix within PostgreSQL's 63 bytes.
 const MAX_LENGTH: usize = 50;
@@ -31,9 +31,34 @@ pub fn declared(written: &Map<spec::Variable>, settings: &Settings, report: &mut
             ty = Type::Unknown;
         }
         let default = entry.default.as_ref().and_then(|word| constant::sql(word, &ty, settings, report));
-        variables.push(Variable { name, ty, default, description: entry.description.text() });
+        variables.push(Variable { name, ty, default, description: entry.description.text(), span: Some(entry.key) });
     }
     variables
+}
+
+/// The values that a test gives, as canonical text.
+pub fn given(written: &Map<Text>, settings: &Settings, report: &mut Report) -> Vec<(Variable, String)> {
+    let values = columns::distinct(written, report).into_iter().filter_map(|(text, word)| {
+        let Some(variable) = settings.variables.iter().find(|variable| variable.name == Name::new(text)) else {
+            let (message, help) =
+                (format!("there is no variable `{text}`"), "declare it under `variables` in dwhc.yaml");
+            let meant = closest(text, settings.variables.iter().map(|variable| &variable.name));
+            report.suggest(Diagnostic::new(Code::UnknownVariable, word.key, message, help), meant);
+            return None;
+        };
+        let help = format!("`{text}` is `{}`", variable.ty.display(settings.dialect));
+        if word.is_null() {
+            let help = "leave it out, and it has its default";
+            return report.fail(Diagnostic::new(
+                Code::InvalidValue,
+                word.span,
+                "a variable cannot be given NULL",
+                help,
+            ));
+        }
+        Some((variable.clone(), constant::read(word, &variable.ty, &help, report)?))
+    });
+    values.collect()
 }
 
 fn unfit_name(text: &str, span: Span) -> Option<Diagnostic> {

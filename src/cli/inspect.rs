@@ -103,6 +103,8 @@ fn settings(project: &Checked, object: &Object) -> Vec<[String; 2]> {
 fn load(object: &Object) -> String {
     match &object.kind {
         Kind::Table(_) | Kind::Transformation(_) => String::new(),
+        Kind::Historization(history) if history.manual.is_some() => "manual".into(),
+        Kind::Historization(history) if history.insert_only => "insert only".into(),
         Kind::Historization(history) => format!("history by {}", joined(&history.key)),
         Kind::Persisting(persisting) => match &persisting.how {
             PersistingType::Full(replacement) => format!("full, by {}", word(replacement)),

@@ -1,7 +1,8 @@
 //! Objects, columns and packages in Markdown.
 
 use super::Snapshot;
-use crate::model::{Column, Kind, Name, Object, Origin, Package};
+use crate::model::{Column, Kind, Name, Object, Origin, Package, Role};
+use crate::spec::Scd;
 
 /// Longer lists are cut.
 const MAX_LISTED: usize = 40;
@@ -67,8 +68,14 @@ pub fn package(package: &Package) -> String {
 pub fn role(object: &Object, column: &Name) -> Option<String> {
     let primary = object.primary_key.contains(column).then(|| "primary key".into());
     let Kind::Historization(history) = &object.kind else { return primary };
-    let policy = history.policies.iter().find(|(name, _)| name == column).map(|(_, scd)| format!("SCD {}", word(scd)));
-    policy.or_else(|| history.key.contains(column).then(|| "record key".into())).or(primary)
+    match history.role(column)? {
+        Role::Tracked(_) if history.insert_only || history.manual.is_some() => None,
+        Role::Tracked(scd @ (Scd::Untracked | Scd::OverwriteHistory)) => Some(word(&scd)),
+        Role::Tracked(scd) => Some(format!("SCD {}", word(&scd))),
+        Role::Key => Some("record key".into()),
+        Role::Calculated => Some("calculated".into()),
+        _ => primary,
+    }
 }
 
 fn typed(snapshot: Snapshot, column: &Column) -> String {
@@ -92,7 +99,7 @@ pub fn code(text: impl ToString) -> String {
 }
 
 /// A user's text stays text: no link, image or HTML in it takes effect.
-fn prose(text: &str) -> String {
+pub fn prose(text: &str) -> String {
     let is_markup = |c: char| "\\`*_[]<>#|~&".contains(c);
     text.chars().flat_map(|c| is_markup(c).then_some('\\').into_iter().chain([c])).collect()
 }

@@ -2,13 +2,16 @@
 
 use super::grammar::Place;
 use super::outline::{Outline, touches};
-use super::{Snapshot, describe, navigate};
+use super::{Snapshot, describe, navigate, parameters};
 use crate::analyze::parse_object_name;
 use crate::model::{ColumnName, Symbol};
 use crate::source::{FileId, Span};
 
 /// The word, and Markdown about it.
 pub fn hover(snapshot: Snapshot, file: FileId, offset: usize) -> Option<(Span, String)> {
+    if let Some((span, parameter)) = parameters::at(snapshot, file, offset) {
+        return Some((span, parameter.about));
+    }
     let Some((span, symbol)) = navigate::symbol_at(snapshot, file, offset) else {
         return of_yaml(snapshot, file, offset);
     };

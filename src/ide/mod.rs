@@ -9,6 +9,7 @@ mod grammar;
 pub mod hover;
 pub mod navigate;
 mod outline;
+pub mod parameters;
 pub mod rename;
 mod snapshot;
 mod sql;

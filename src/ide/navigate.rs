@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::Snapshot;
 use super::outline::{Node, Outline, touches};
 use super::sql::{Scope, Sql};
+use super::{Snapshot, parameters};
 use crate::model::{ColumnName, Name, Object, Reference, Symbol};
 use crate::source::{FileId, Span};
 
@@ -42,6 +42,13 @@ fn in_unread_sql(snapshot: Snapshot, file: FileId, offset: usize) -> Option<(Spa
     let (object, _) = scope.fields_at(at).into_iter().find(|field| field.name == name)?.column?;
     let column = ColumnName { object: object.name.clone(), column: name };
     Some((Span::new(file, scope.tokens[at].range.clone()), Symbol::Column(column)))
+}
+
+pub fn definition_at(snapshot: Snapshot, file: FileId, offset: usize) -> Option<Span> {
+    match parameters::at(snapshot, file, offset) {
+        Some((_, parameter)) => parameter.definition,
+        None => definition(snapshot, &symbol_at(snapshot, file, offset)?.1),
+    }
 }
 
 pub fn definition(snapshot: Snapshot, symbol: &Symbol) -> Option<Span> {

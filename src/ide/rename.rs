@@ -58,6 +58,10 @@ pub fn rename(snapshot: Snapshot, file: FileId, offset: usize, new: &str) -> Res
         }
     };
     spans.push(definition);
+    if let Some(call) = spans.iter().find(|span| snapshot.text(span.file)[span.range()].contains("{{")) {
+        let path = &snapshot.analysis.sources[call.file].path;
+        return Err(format!("a macro that {path} calls has this name in its own text; pass it as an argument first"));
+    }
     spans.sort();
     spans.dedup();
     let mut edits = Vec::new();

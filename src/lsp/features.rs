@@ -63,7 +63,8 @@ pub fn completion(state: &State, params: &CompletionParams) -> Option<Completion
             Offer::Object => CompletionItemKind::CLASS,
             Offer::Column => CompletionItemKind::FIELD,
             Offer::Package => CompletionItemKind::MODULE,
-            Offer::Alias => CompletionItemKind::VARIABLE,
+            Offer::Alias | Offer::Variable => CompletionItemKind::VARIABLE,
+            Offer::Macro => CompletionItemKind::FUNCTION,
             Offer::Keyword => CompletionItemKind::KEYWORD,
             Offer::Snippet => CompletionItemKind::SNIPPET,
         }),
@@ -87,8 +88,7 @@ pub fn hover(state: &State, params: &HoverParams) -> Option<Hover> {
 
 pub fn definition(state: &State, params: &GotoDefinitionParams) -> Option<GotoDefinitionResponse> {
     let (view, file, offset) = locate(state, &params.text_document_position_params)?;
-    let (_, symbol) = navigate::symbol_at(view.snapshot, file, offset)?;
-    view.location(navigate::definition(view.snapshot, &symbol)?).map(GotoDefinitionResponse::Scalar)
+    view.location(navigate::definition_at(view.snapshot, file, offset)?).map(GotoDefinitionResponse::Scalar)
 }
 
 pub fn references(state: &State, params: &ReferenceParams) -> Option<Vec<Location>> {

@@ -19,7 +19,7 @@ fn capabilities(encoding: Encoding) -> ServerCapabilities {
     };
     let folders =
         WorkspaceFoldersServerCapabilities { supported: Some(true), change_notifications: Some(OneOf::Left(true)) };
-    let triggers = Some([".", " ", "[", "{"].map(String::from).into());
+    let triggers = Some([".", " ", "[", "{", "@"].map(String::from).into());
     let rename = RenameOptions { prepare_provider: Some(true), work_done_progress_options: Default::default() };
     let kinds = Some(vec![CodeActionKind::QUICKFIX, CodeActionKind::REFACTOR]);
     let legend =

@@ -52,6 +52,8 @@ pub struct Variable {
     /// A literal. Without one, an operation that reads the variable fails unless it is given.
     pub default: Option<Sql>,
     pub description: Option<String>,
+    /// Its name, where it is declared.
+    pub span: Option<Span>,
 }
 
 impl Variable {
@@ -65,6 +67,7 @@ impl Variable {
             ty: Type::INSTANT,
             default: None,
             description: Some("The time of the run, in UTC.".into()),
+            span: None,
         }
     }
 
@@ -140,6 +143,11 @@ impl Object {
     /// Whether it is a table, and the scripts create it.
     pub fn is_created_table(&self) -> bool {
         !matches!(self.kind, Kind::Transformation(_) | Kind::Table(Table { external: true, .. }))
+    }
+
+    /// What must exist for it to be created and loaded. Unlike its inputs, some of these may depend on it.
+    pub fn needs(&self) -> impl Iterator<Item = &ObjectName> {
+        self.inputs.iter().chain(self.operation().into_iter().flat_map(|operation| &operation.extras.objects))
     }
 
     pub fn operation_mut(&mut self) -> Option<&mut Operation> {

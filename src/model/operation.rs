@@ -31,6 +31,8 @@ pub struct Extras {
     pub procedure_name: Option<Name>,
     /// The run-time variables that any of its SQL reads, by name and without repeats.
     pub variables: Vec<Name>,
+    /// The objects that its routines name, to read or to write, by name and without repeats.
+    pub objects: Vec<ObjectName>,
 }
 
 impl Extras {

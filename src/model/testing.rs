@@ -1,6 +1,6 @@
 //! The project's own tests.
 
-use super::{Name, ObjectName};
+use super::{Name, ObjectName, Variable};
 use crate::source::Span;
 
 #[derive(Clone, Debug)]
@@ -16,6 +16,8 @@ pub struct TestLoad {
     pub span: Span,
     /// A canonical timestamp.
     pub at: String,
+    /// Each with its canonical text.
+    pub variables: Vec<(Variable, String)>,
     pub deliveries: Vec<TestRows>,
     /// A part of the message that it must fail with.
     pub fails: Option<String>,

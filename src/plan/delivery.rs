@@ -59,10 +59,7 @@ impl Delivery<'_> {
     pub fn handle_empty_source(&self) -> Option<Step> {
         let is_empty = SOURCE_ROWS.value().equals(0);
         match self.empty_source {
-            EmptySource::StopWithError => {
-                let cause = format!("the source {} is empty. If that is normal, set empty_source.", self.source.name);
-                Some(self.refuse(is_empty, cause, []).because("An empty source is a failed delivery."))
-            }
+            EmptySource::StopWithError => Some(self.refuse_empty_source(is_empty)),
             EmptySource::StopWithoutError => {
                 let outcome = Expr::either(is_empty, SKIPPED.into(), OUTCOME.into());
                 Some(Action::set([(OUTCOME, outcome)]).because("An empty source skips the load."))
@@ -76,6 +73,20 @@ impl Delivery<'_> {
         let Some(mut handling) = self.handle_empty_source() else { return Vec::new() };
         let look = Action::set([(SOURCE_ROWS, Expr::flag(rows.select([1.into()]).exists()))]);
         vec![look.because(std::mem::take(&mut handling.why)), handling]
+    }
+
+    /// What precedes a manual load. It needs no variable, which a generated body that was pasted there would declare too.
+    pub fn require_rows(&self) -> Vec<Step> {
+        let is_empty = self.origin().select([1.into()]).absent();
+        (self.empty_source == EmptySource::StopWithError)
+            .then(|| self.refuse_empty_source(is_empty))
+            .into_iter()
+            .collect()
+    }
+
+    fn refuse_empty_source(&self, is_empty: Expr) -> Step {
+        let cause = format!("the source {} is empty. If that is normal, set empty_source.", self.source.name);
+        self.refuse(is_empty, cause, []).because("An empty source is a failed delivery.")
     }
 
     /// A failure that names the target first.

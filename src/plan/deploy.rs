@@ -27,7 +27,7 @@ impl<'a> Deployment<'a> {
             let Some((position, _, object)) = warehouse.objects.get_full(name) else { continue };
             let is_ours = object.operation().is_none_or(|operation| operation.package == package.name);
             if is_ours && positions.insert(position) {
-                pending.extend(&object.inputs);
+                pending.extend(object.needs());
             }
         }
         Self::of(positions.into_iter().map(|position| &warehouse.objects[position]).collect())

@@ -54,7 +54,7 @@ impl<'a> Load<'a> {
         };
         let (body, manual) = match &object.kind {
             Kind::Historization(spec) => match &spec.manual {
-                Some(manual) => (delivery.check_for_rows(&delivery.origin()), Some(manual)),
+                Some(manual) => (delivery.require_rows(), Some(manual)),
                 None => (history::steps(&delivery, &table, spec, Registry(warehouse)), None),
             },
             Kind::Persisting(persisting) => {

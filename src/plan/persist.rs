@@ -18,7 +18,7 @@ pub fn steps(delivery: &Delivery, object: &Object, table: &Table, how: &Persisti
         PersistingType::Merge => load.merge(),
         PersistingType::Historical(own) => load.follow_history(own),
         PersistingType::Incremental { column } => load.append(column),
-        PersistingType::Manual(_) => delivery.check_for_rows(&delivery.origin()),
+        PersistingType::Manual(_) => delivery.require_rows(),
     }
 }
 

@@ -25,6 +25,14 @@ pub struct Row<'a> {
     pub of: &'a Object,
 }
 
+/// The aliases under which `plan::history` provides them.
+impl Row<'_> {
+    pub const SOURCE: &'static str = "src";
+    pub const CURRENT: &'static str = "cur";
+    pub const INCOMING: &'static str = "incoming";
+    pub const STORED: &'static str = "stored";
+}
+
 /// What an expression must give.
 #[derive(Clone, Copy)]
 pub enum Wanted<'a> {

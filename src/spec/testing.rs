@@ -33,6 +33,9 @@ pub struct Test {
 pub struct TestLoad {
     /// The load time, such as `2025-01-31` or `2025-01-31 18:00`. Default: a day after the load before, or 2000-01-01.
     pub at: Option<Word>,
+    /// Values for the project's variables in this load, each under its name. The others have their defaults.
+    #[schemars(default)]
+    pub variables: Map<Text>,
     /// A part of the message that the load must fail with.
     pub fails: Option<Word>,
     /// The rows that objects hold after this load, written like the test's own `expect`.
@@ -63,6 +66,7 @@ impl<'de> Deserialize<'de> for TestLoad {
                 while let Some(key) = entries.next_key::<String>()? {
                     match &*key {
                         "at" => load.at = entries.next_value()?,
+                        "variables" => load.variables = entries.next_value()?,
                         "fails" => load.fails = entries.next_value()?,
                         "expect" => load.expect = entries.next_value()?,
                         _ => load.deliveries.0.push((key, entries.next_value()?)),

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::model::{Kind, ObjectName, Test, Warehouse};
+use crate::model::{Kind, Object, ObjectName, Test, Warehouse};
 
 /// The objects that it names and all that they read. Where it expects only failures, whatever its deliveries suffice
 /// for. External tables become its own, since nothing else is in its database.
@@ -17,10 +17,9 @@ pub fn needed_by(test: &Test, whole: &Warehouse) -> Warehouse {
             }
         }
     }
-    for object in whole.objects.values().rev() {
-        if needed.contains(&object.name) {
-            needed.extend(&object.inputs);
-        }
+    let mut pending: Vec<_> = needed.iter().copied().collect();
+    while let Some(object) = pending.pop().map(|name| whole.objects.get(name)) {
+        pending.extend(object.into_iter().flat_map(Object::needs).filter(|name| needed.insert(name)));
     }
     let mut part = whole.clone();
     part.objects.retain(|name, _| needed.contains(name));

@@ -82,8 +82,9 @@ fn apply(load: &TestLoad, warehouse: &Warehouse, session: &mut Session) -> db::R
         }
     }
     let at = load.at.parse().map_err(|reason: &str| db::Error::Input(reason.into()))?;
+    let variables: Vec<_> = load.variables.iter().map(|(variable, value)| (variable, value.clone())).collect();
     for target in warehouse.packages.iter().flat_map(|package| &package.operations) {
-        if let Err(said) = refusal(session.run(&warehouse.objects[target], at, &[]))? {
+        if let Err(said) = refusal(session.run(&warehouse.objects[target], at, &variables))? {
             return Ok(Err((target.to_string(), said)));
         }
     }

@@ -25,9 +25,8 @@ impl Options<'_> {
     /// Gives the source's columns that each calculated column is made from.
     pub fn fill(mut self, history: &mut Historization) -> Vec<Vec<ColumnName>> {
         let spec = self.spec;
-        // The aliases are those of `plan::history`.
-        let src = [Row { alias: "src", of: &self.source.object }];
-        let cur = [Row { alias: "cur", of: self.catalog.target }];
+        let src = [Row { alias: Row::SOURCE, of: &self.source.object }];
+        let cur = [Row { alias: Row::CURRENT, of: self.catalog.target }];
         let mut option = |sql: &Option<ByTarget>, rows, wanted| Some(self.expression(sql.as_ref()?, rows, wanted).0);
         history.filter = option(&spec.filter, &src, Wanted::Condition);
         history.deleted_when = option(&spec.deleted_when, &src, Wanted::Condition);
@@ -63,7 +62,7 @@ impl Options<'_> {
         let (table, mut delivery) = (self.catalog.target, self.source.object.clone());
         // By then the load has computed the hashes that a table does not store.
         delivery.columns.iter_mut().for_each(|column| column.hash_of.clear());
-        let rows = [Row { alias: "incoming", of: &delivery }, Row { alias: "stored", of: table }];
+        let rows = [Row { alias: Row::INCOMING, of: &delivery }, Row { alias: Row::STORED, of: table }];
         let mut origins = Vec::new();
         for (name, written) in &self.spec.calculated_columns.0 {
             let Some(Column { name, ty, .. }) = table.column(&Name::new(name)) else { continue };

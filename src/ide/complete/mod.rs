@@ -38,6 +38,8 @@ pub enum Offer {
     Column,
     Package,
     Alias,
+    Variable,
+    Macro,
     Keyword,
     /// Its text has tab stops, and lines whose indentation is relative.
     Snippet,

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::{Completion, Offer, objects};
 use crate::ide::Snapshot;
+use crate::ide::parameters::{self, Parameter};
 use crate::ide::sql::{Field, KEYWORDS, Kind, Scope, Sql};
 use crate::model::Name;
 
@@ -12,6 +13,20 @@ pub fn complete(snapshot: Snapshot, sql: &Sql, offset: usize) -> Option<(Range<u
     let scope = Scope::new(snapshot, sql);
     let at = scope.tokens.iter().position(|token| token.range.contains(&offset))?;
     let token = scope.tokens[at];
+    let is_view = |name: &&_| snapshot.declared().any(|one| one.name == **name && one.is_transformation());
+    let offer = |kind, all: Vec<Parameter>| {
+        let completion = |Parameter { name, detail, about, .. }: Parameter| {
+            Completion { detail: Some(detail), ..Completion::new(kind, &name, name.clone()) }.explained(&about)
+        };
+        Some((token.range.clone(), all.into_iter().map(completion).collect()))
+    };
+    if token.kind == Kind::Variable && sql.owner.as_ref().filter(is_view).is_none() {
+        return offer(Offer::Variable, parameters::variables(snapshot));
+    }
+    let among_all = sql.tokens.iter().position(|other| other.range == token.range)?;
+    if token.kind == Kind::Word && parameters::starts_a_call(sql, among_all) {
+        return offer(Offer::Macro, parameters::macros(snapshot));
+    }
     if !matches!(token.kind, Kind::Word | Kind::QuotedName) || scope.is(at.wrapping_sub(1), &["AS"]) {
         return None;
     }
@@ -19,7 +34,6 @@ pub fn complete(snapshot: Snapshot, sql: &Sql, offset: usize) -> Option<(Range<u
     let dotted = scope.dotted(at);
     if scope.starts_a_relation(dotted.start) {
         // A routine may name its own table, and those that read it.
-        let is_view = |name: &&_| snapshot.declared().any(|one| one.name == **name && one.is_transformation());
         let mut items = objects(snapshot, sql.owner.as_ref().filter(is_view), |_| true, |name| sql.write_object(name));
         items.extend(scope.ctes().map(|(name, ..)| alias(&name)));
         if dotted.start < at {
@@ -37,6 +51,7 @@ pub fn complete(snapshot: Snapshot, sql: &Sql, offset: usize) -> Option<(Range<u
     let mut items: Vec<_> = fields.map(column).collect();
     if !scope.is(at.wrapping_sub(1), &["."]) {
         items.extend(scope.relations(at).iter().filter_map(|relation| relation.name.as_ref()).map(alias));
+        items.extend(sql.rows.iter().map(|(name, _)| alias(name)));
         items.extend(KEYWORDS.iter().map(|keyword| Completion::new(Offer::Keyword, keyword, keyword.to_string())));
     }
     items.retain(|item| !item.label.contains(crate::ide::CURSOR));

@@ -13,6 +13,7 @@ use super::grammar::Place;
 use super::outline::{Node, Outline, touches};
 use crate::analyze::parse_object_name;
 use crate::model::{Name, ObjectName};
+use crate::query::Row;
 use crate::source::FileId;
 use crate::spec::Engine;
 
@@ -24,8 +25,8 @@ pub struct Sql {
     pub dialect: Engine,
     /// The object that it belongs to.
     pub owner: Option<ObjectName>,
-    /// For a historization, whose expressions read it with no `FROM`.
-    source: Option<ObjectName>,
+    /// What a historization's option reads with no `FROM`, by alias. A bare column belongs to the first.
+    pub rows: Vec<(Name, ObjectName)>,
     /// The quote of the YAML scalar that holds it.
     quote: Option<char>,
 }
@@ -49,7 +50,7 @@ impl Sql {
     fn whole_file(snapshot: Snapshot, file: FileId, text: &str) -> Sql {
         let (owner, engine) = snapshot.reader_of(file).unzip();
         let dialect = engine.flatten().unwrap_or(snapshot.dialect());
-        Sql { range: 0..text.len(), tokens: lex::lex(text, 0, dialect), dialect, owner, source: None, quote: None }
+        Sql { range: 0..text.len(), tokens: lex::lex(text, 0, dialect), dialect, owner, rows: Vec::new(), quote: None }
     }
 
     pub fn in_yaml(snapshot: Snapshot, file: FileId, text: &str, node: Node) -> Option<Sql> {
@@ -69,9 +70,16 @@ impl Sql {
         let tokens = lex::lex(&sql, range.start + usize::from(quote.is_some()), dialect);
         let trail = node.trail();
         let definition = trail.get(1)?;
-        let source = definition.get("source").filter(|_| trail[0].name() == "historizations");
-        let source = source.and_then(|source| parse_object_name(&source.text()));
-        Some(Sql { range, tokens, dialect, owner: parse_object_name(&definition.name()), source, quote })
+        let owner = parse_object_name(&definition.name());
+        let source = definition.get("source").and_then(|source| parse_object_name(&source.text()));
+        let rows = match trail.get(2).map(|key| key.name()).as_deref() {
+            Some("filter" | "deleted_when" | "effective_from") => vec![(Row::SOURCE, source)],
+            Some("close_filter") => vec![(Row::CURRENT, owner.clone())],
+            Some("calculated_columns") => vec![(Row::INCOMING, source), (Row::STORED, owner.clone())],
+            _ => Vec::new(),
+        };
+        let rows = rows.into_iter().filter_map(|(alias, object)| Some((Name::new(alias), object?))).collect();
+        Some(Sql { range, tokens, dialect, owner, rows, quote })
     }
 
     /// A name, quoted where the dialect needs it and escaped for the YAML around it.

@@ -177,12 +177,13 @@ impl<'a> Scope<'a> {
 
     /// The columns that a token can be, given what qualifies it.
     pub fn fields_at(&self, at: usize) -> Vec<Field<'a>> {
-        let relations = self.relations(at);
-        if relations.is_empty() {
-            let source = self.sql.source.as_ref().and_then(|name| self.snapshot.object(name));
-            return source.map(fields_of).unwrap_or_default();
-        }
-        self.qualified(at, &relations)
+        let mut fields = self.qualified(at, &self.relations(at));
+        let row = match self.is(at.wrapping_sub(1), &["."]) {
+            true => self.sql.rows.iter().find(|(alias, _)| Some(alias) == self.name(at.wrapping_sub(2)).as_ref()),
+            false => self.sql.rows.first(),
+        };
+        fields.extend(row.and_then(|(_, name)| self.snapshot.object(name)).map(fields_of).unwrap_or_default());
+        fields
     }
 
     fn qualified(&self, at: usize, relations: &[Relation]) -> Vec<Field<'a>> {

@@ -1,47 +1,104 @@
 //! "Convert to manual": an operation's generated statements become its `procedure`.
 
+use std::ops::Range;
+
 use super::layout::{Layout, indent};
 use super::{trial, warehouse};
 use crate::analyze::Analysis;
 use crate::diagnostic::Fix;
 use crate::emit;
 use crate::model::{Kind, Object, PersistingType, Warehouse};
-use crate::spec::Replacement;
+use crate::spec::{EmptySource, Replacement};
 use crate::yaml::{Entry, Node};
 
 /// The keys that only a generated load reads.
-const SUPERSEDED: [&str; 4] = ["type", "replacement", "incremental_column", "history_columns"];
+const OF_PERSISTINGS: &[&str] = &["type", "empty_source", "replacement", "incremental_column", "history_columns"];
+#[rustfmt::skip]
+const OF_HISTORIES: &[&str] = &[
+    "type", "empty_source", "scd", "missing_records", "filter", "close_filter", "deleted_when", "keep_latest_by",
+    "effective_from", "first_valid_from", "source_has_versions", "max_closed_percent",
+];
+const OF_COLUMNS: &[&str] = &["scd", "when_added", "empty_value", "empty_value_sql", "sql"];
 
 pub fn can_be_manual(object: &Object) -> bool {
-    matches!(&object.kind, Kind::Persisting(persisting) if !matches!(persisting.how, PersistingType::Manual(_)))
+    match &object.kind {
+        Kind::Persisting(persisting) => !matches!(persisting.how, PersistingType::Manual(_)),
+        Kind::Historization(history) => history.manual.is_none(),
+        Kind::Table(_) | Kind::Transformation(_) => false,
+    }
 }
 
 /// An error says why the definition is left as it is.
 pub fn to_manual(analysis: &Analysis, object: &Object) -> Result<Fix, String> {
     let refusal = |reason: &str| format!("`{}` cannot be converted: {reason}", object.name);
     if !can_be_manual(object) {
-        return Err(refusal("it is no persisting with a generated load"));
+        return Err(refusal("it is no operation with a generated load"));
     }
     let file = object.span.file;
     let layout = Layout::read(file, &analysis.sources[file].text).ok_or_else(|| refusal("its file has YAML errors"))?;
-    let mut sections = layout.documents.iter().flat_map(Node::entries);
-    let found = sections.find_map(|section| {
-        Some((section, *layout.children(section).iter().find(|entry| entry.key_span == object.span)?))
-    });
-    let found = found.and_then(|(section, entry)| Some((entry, layout.step(entry).or(layout.step(section))?)));
     let by_hand = || refusal("write it as a mapping with one key on each line first");
-    let (entry, step) = found.ok_or_else(by_hand)?;
-
+    let (entry, step) = definition(&layout, object).ok_or_else(by_hand)?;
     let keys = manual_keys(warehouse(analysis)?, object, step).map_err(|error| refusal(&error.to_string()))?;
     let margin = layout.margin(entry) + step;
-    let kept = if layout.is_flow(entry) { unfolded(&layout, entry, margin) } else { pruned(&layout, entry) };
-    let (start, kept) = kept.ok_or_else(by_hand)?;
+    let (start, kept) = kept(&layout, object, margin).ok_or_else(by_hand)?;
     let line_break = if kept.ends_with('\n') { "" } else { "\n" };
     let edit = layout.edit(start..layout.end(entry), &format!("{kept}{line_break}{}", indent(&keys, margin)));
     match trial::concerns(analysis, &edit).into_iter().find(|concern| concern.is_error) {
         Some(concern) => Err(refusal(&concern.message)),
         None => Ok(edit),
     }
+}
+
+/// An object's entry, and how much further its keys are indented.
+fn definition<'a>(layout: &'a Layout, object: &Object) -> Option<(&'a Entry, usize)> {
+    layout.documents.iter().flat_map(Node::entries).find_map(|section| {
+        let entry = *layout.children(section).iter().find(|entry| entry.key_span == object.span)?;
+        Some((entry, layout.step(entry).or(layout.step(section))?))
+    })
+}
+
+/// A definition's text without all that is superseded, and where it starts.
+fn kept(layout: &Layout, object: &Object, margin: usize) -> Option<(usize, String)> {
+    let is_history = matches!(object.kind, Kind::Historization(_));
+    let mut superseded = if is_history { OF_HISTORIES } else { OF_PERSISTINGS }.to_vec();
+    let is_void = |column: &Entry| column.value.entries().iter().all(|key| OF_COLUMNS.contains(&&*key.key));
+    let mut cuts = Vec::new();
+    let keys = layout.children(definition(layout, object)?.0);
+    for columns in keys.into_iter().filter(|one| matches!(&*one.key, "columns" | "calculated_columns")) {
+        if &*columns.key == "columns" && columns.value.entries().iter().all(is_void) {
+            superseded.push("columns");
+            continue;
+        }
+        cuts.extend(cut(layout, columns, is_void)?);
+        for column in layout.children(columns).into_iter().filter(|column| !is_void(column)) {
+            cuts.extend(cut(layout, column, |key| OF_COLUMNS.contains(&&*key.key))?);
+        }
+    }
+    cuts.sort_by_key(|cut| std::cmp::Reverse(cut.start));
+    let mut text = layout.text.to_owned();
+    cuts.into_iter().for_each(|cut| text.replace_range(cut, ""));
+    let layout = Layout::read(object.span.file, &text)?;
+    let (entry, _) = definition(&layout, object)?;
+    if layout.is_flow(entry) {
+        unfolded(&layout, entry, &superseded, margin)
+    } else {
+        pruned(&layout, entry, &superseded)
+    }
+}
+
+/// What to delete of a mapping, in braces or not, so that it loses some of its entries.
+fn cut(layout: &Layout, parent: &Entry, goes: impl Fn(&Entry) -> bool) -> Option<Vec<Range<usize>>> {
+    let children = layout.children(parent);
+    let start = |entry: &Entry| entry.key_span.start as usize;
+    // The span of an alias is that of its anchor.
+    let end = |entry: &Entry| Some(entry.value.span.end as usize).filter(|&end| end > start(entry));
+    let going = children.iter().enumerate().filter(|(_, child)| goes(child));
+    let cuts = going.map(|(at, child)| match children[at..].iter().all(|later| goes(later)) {
+        _ if !layout.is_flow(parent) => Some(layout.line_start(start(child))..layout.end(child)),
+        true => Some(end(children[at.checked_sub(1)?])?..end(child)?),
+        false => Some(start(child)..start(children[at + 1])),
+    });
+    cuts.collect::<Option<Vec<_>>>().filter(|cuts| cuts.iter().all(|cut| cut.start <= cut.end))
 }
 
 fn manual_keys(warehouse: &Warehouse, object: &Object, step: usize) -> Result<String, emit::Error> {
@@ -52,16 +109,26 @@ fn manual_keys(warehouse: &Warehouse, object: &Object, step: usize) -> Result<St
     {
         *replacement = Replacement::Truncate;
     }
-    let block = |engine| emit::body(warehouse, &object, engine).map(|body| format!("|\n{}", indent(body.trim(), step)));
+    // The statements handle an empty source themselves.
+    let goes_on =
+        matches!(&object.kind, Kind::Historization(one) if one.operation.empty_source != EmptySource::StopWithError);
+    let head = format!("type: manual\n{}", if goes_on { "empty_source: continue\n" } else { "" });
+    let block = |engine| {
+        let mut body = emit::body(warehouse, &object, engine)?;
+        for name in object.operation().iter().flat_map(|operation| &operation.extras.variables).rev() {
+            body = body.replace(&warehouse.naming(engine).variable(name), &format!("@{name}"));
+        }
+        Ok::<_, emit::Error>(format!("|\n{}", indent(body.trim(), step)))
+    };
     if warehouse.targets == [warehouse.dialect] {
-        return Ok(format!("type: manual\nprocedure: {}", block(warehouse.dialect)?));
+        return Ok(format!("{head}procedure: {}", block(warehouse.dialect)?));
     }
     let variants = warehouse.targets.iter().map(|&engine| Ok(format!("{}: {}", engine.key(), block(engine)?)));
-    Ok(format!("type: manual\nprocedure:\n{}", indent(&variants.collect::<Result<String, emit::Error>>()?, step)))
+    Ok(format!("{head}procedure:\n{}", indent(&variants.collect::<Result<String, emit::Error>>()?, step)))
 }
 
 /// A block mapping's text without the superseded keys, and where it starts. Their comments stay.
-fn pruned(layout: &Layout, entry: &Entry) -> Option<(usize, String)> {
+fn pruned(layout: &Layout, entry: &Entry, superseded: &[&str]) -> Option<(usize, String)> {
     let (text, children) = (layout.text, layout.children(entry));
     children.first()?;
     let start = entry.key_span.end as usize;
@@ -71,7 +138,7 @@ fn pruned(layout: &Layout, entry: &Entry) -> Option<(usize, String)> {
         let at = child.key_span.start as usize;
         layout.line_start(at) + layout.margin(child) == at
     };
-    for child in children.into_iter().filter(|child| SUPERSEDED.contains(&&*child.key) && starts_line(child)) {
+    for child in children.into_iter().filter(|child| superseded.contains(&&*child.key) && starts_line(child)) {
         let (begin, end) = (layout.line_start(child.key_span.start as usize), layout.end(child));
         kept += text.get(from..begin)?;
         let comments = text[begin..end].lines().filter_map(|line| line.get(line.find(" #")? + 1..));
@@ -82,13 +149,13 @@ fn pruned(layout: &Layout, entry: &Entry) -> Option<(usize, String)> {
 }
 
 /// The same for a mapping in braces, which cannot hold a block of text and so is spread over lines.
-fn unfolded(layout: &Layout, entry: &Entry, margin: usize) -> Option<(usize, String)> {
+fn unfolded(layout: &Layout, entry: &Entry, superseded: &[&str], margin: usize) -> Option<(usize, String)> {
     let (text, braces) = (layout.text, entry.value.span.range());
     let children = layout.children(entry);
     let is_literal = children.len() == entry.value.entries().len()
         && children.iter().all(|child| child.value.span.start > child.key_span.start)
         && !text[braces.clone()].contains('\n');
-    let pairs = children.iter().filter(|child| !SUPERSEDED.contains(&&*child.key));
+    let pairs = children.iter().filter(|child| !superseded.contains(&&*child.key));
     let pairs = pairs.map(|child| text.get(child.key_span.start as usize..child.value.span.end as usize));
     let pairs = pairs.collect::<Option<Vec<_>>>().filter(|_| is_literal)?;
     let comment = text.get(braces.end..layout.end(entry))?.trim_end();

@@ -25,9 +25,11 @@ pub fn steps(delivery: &Delivery, table: &Table, history: &Historization, regist
     } else {
         steps.extend(load.take_copy());
         if history.source_has_versions {
+            steps.extend(load.backfill(&load.rows_of_current_versions()));
             steps.extend(load.order_versions());
+        } else {
+            steps.extend(load.backfill(&load.latest_rows()));
         }
-        steps.extend(load.backfill(&load.latest_rows()));
         steps.extend(load.compare_copy());
     }
     steps.extend(load.refuse_mass_closing());

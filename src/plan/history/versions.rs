@@ -4,7 +4,7 @@
 //! current version, and the last of them goes through the ordinary comparison. The rest become versions here.
 
 use super::History;
-use crate::model::{Name, Type};
+use crate::model::{Name, Role, Type};
 use crate::plan::changes::{differ, own_field};
 use crate::plan::delivery::by_name;
 use crate::plan::load::{LOAD_TIME, ROWS_CLOSED, ROWS_INSERTED};
@@ -125,6 +125,27 @@ impl History<'_> {
         keys.select([]).join("LEFT JOIN", &last, self.key.matches(&keys, &last)).giving(values).alias("src")
     }
 
+    /// Of each key's rows, skipped or not, the one that held when its current version started, or else the first.
+    pub(super) fn rows_of_current_versions(&self) -> Source {
+        let (copied, current, rank) = (self.delivery.copied(), self.stored("ver"), self.mark("rank", Type::BIGINT));
+        let (effective, start) = (self.effective(&copied), current.column(&self.own.valid_from));
+        let held = effective.clone().op("<=", start);
+        let order = vec![
+            Order::Down(Expr::flag(held.clone())),
+            Order::Down(Expr::either(held, effective.clone(), Expr::Null)),
+            Order::Up(effective),
+        ];
+        let names = || self.values.iter().map(|field| &field.name);
+        let mut on = vec![self.key.matches(&copied, &current), self.is_current(&current)];
+        on.extend(self.spec.deleted_when.as_ref().map(|_| copied.column(&self.marks.deleted.name).equals(0)));
+        let ranked = copied
+            .select_columns(names())
+            .item(&rank.name, Expr::over("ROW_NUMBER", [], self.key.groups(&copied), order))
+            .join("JOIN", &current, Expr::All(on))
+            .alias("ranked");
+        ranked.select_columns(names()).filter(ranked.column(&rank.name).equals(1)).alias("src")
+    }
+
     /// Whether a row of [`Self::continuations`] has only its key.
     pub(super) fn continues_nothing(&self, rows: &Source) -> Expr {
         Expr::All(vec![Expr::flag(self.key.has_null(rows)).equals(0), self.effective(rows).null()])
@@ -234,9 +255,19 @@ impl History<'_> {
         let (latest, ends, own) = (latest(), self.first_boundaries(), self.own);
         let is_calculated = |name: &Name| self.spec.calculated.iter().any(|(calculated, _)| calculated == name);
         let is_known = |name: &Name| !is_calculated(name) && *name != own.surrogate_key;
+        // It is seen as it was just before it ended, as if each row had come in a load of its own.
+        let previous = steps("previous");
         let either = |Field { name, .. }: &Field| {
-            let from_batch = if is_known(name) { before.column(name) } else { Expr::Null };
-            (name.clone(), Expr::either(before.column(&own.valid_from).null(), latest.column(name), from_batch))
+            let value = match self.spec.role(name) {
+                Some(Role::ValidTo) => Expr::OpenEnd,
+                Some(Role::IsCurrent) => Expr::Truth(Box::new(Expr::ALWAYS)),
+                Some(Role::Tracked(Scd::Overwrite | Scd::OverwriteHistory)) => {
+                    Expr::either(self.step_of(&previous).null(), latest.column(name), previous.column(name))
+                }
+                Some(Role::SurrogateKey | Role::Calculated) => latest.column(name),
+                _ => Expr::either(before.column(&own.valid_from).null(), latest.column(name), before.column(name)),
+            };
+            (name.clone(), value)
         };
         let meets = |end: Expr| end.equals(version.column(&own.valid_from));
         let is_first =
@@ -254,6 +285,7 @@ impl History<'_> {
                 Expr::All(vec![self.key.matches(&version, &before), meets(before.column(&own.valid_to))]),
             )
             .join("LEFT JOIN", &latest, Expr::All(vec![self.key.matches(&version, &latest), self.is_current(&latest)]))
+            .join("LEFT JOIN", &previous, self.follows(&version, &previous))
             .filter(Expr::Any(vec![Expr::flag(before.column(&own.valid_from).null()).equals(0), is_first]))
             .giving(values)
             .alias("stored");
