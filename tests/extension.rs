@@ -46,7 +46,8 @@ fn request(project: &Project, method: &str, mut params: Value) -> Value {
 
 /// The project's text must be ASCII.
 fn convert(project: &Project) -> Result<String, String> {
-    let answer = request(project, "dwhc/manual", json!({"object": "DWH.Part_T"}));
+    let object = if project.read(FILE).contains("persistings:") { "DWH.Part_T" } else { "STG.Part" };
+    let answer = request(project, "dwhc/manual", json!({"object": object}));
     let edit = answer.get("result").ok_or_else(|| answer["error"]["message"].to_string())?;
     let mut text = project.read(FILE);
     let [start, end] = ["start", "end"].map(|side| {
@@ -58,7 +59,12 @@ fn convert(project: &Project) -> Result<String, String> {
     Ok(text)
 }
 
-on_each_engine!(a_converted_full_load_replaces, a_converted_merge_merges, a_converted_incremental_load_appends);
+on_each_engine!(
+    a_converted_full_load_replaces,
+    a_converted_merge_merges,
+    a_converted_incremental_load_appends,
+    a_converted_history_keeps_its_rules
+);
 
 fn converted_leaves(w: &mut Warehouse, options: &str, rows: &[&str]) {
     let project = persisted(&format!(" {{source: DWH.Part, package: P, {options}}}"));
@@ -79,6 +85,48 @@ fn a_converted_merge_merges(w: &mut Warehouse) {
 
 fn a_converted_incremental_load_appends(w: &mut Warehouse) {
     converted_leaves(w, "type: incremental, incremental_column: Id", &["1 | 10", "2 | 20", "3 | 30"]);
+}
+
+fn a_converted_history_keeps_its_rules(w: &mut Warehouse) {
+    let settings =
+        "dialect: sqlserver\ntargets: [sqlserver, postgres, duckdb]\nvariables: {Least: {type: int, default: 1}}";
+    let definitions = "
+        tables:
+          IMP.Part: {primary_key: Id, columns: {Id: int, Price: int, Name: varchar(9), Made: int, Seq: int}}
+        historizations:
+          STG.Part:
+            source: IMP.Part
+            package: P
+            filter: Id >= @Least
+            missing_records: add_empty_record
+            empty_source: stop_without_error
+            keep_latest_by: Seq
+            columns:
+              Name: {scd: 1, description: Its name, empty_value: gone}
+              Made:
+                scd: 0
+              Seq: {exclude: true}
+            calculated_columns:
+              Step:
+                sql: incoming.Price - stored.Price
+                type: int
+            history_columns: {version: Nr}
+    ";
+    let project = Project::new(settings, definitions);
+    let text = convert(&project).unwrap();
+    let kept = "      Name: {description: Its name}\n      Seq: {exclude: true}\n    calculated_columns:\n      Step:\n        type";
+    assert!(text.contains(kept) && !text.contains("dwhc_var_"), "{text}");
+    w.deploy_project(project);
+    w.load(1, "(0, 1, 'x', 1, 1), (1, 9, 'a', 1, 1), (1, 10, 'a', 1, 2), (2, 20, 'b', 1, 1)");
+    w.load(2, "");
+    w.load(3, "(1, 13, 'c', 2, 1)");
+    let expected = [
+        "1 | a | 1 | NULL | 1 | day 1 | day 3",
+        "1 | c | 1 | 3 | 2 | day 3 | open",
+        "2 | b | 1 | NULL | 1 | day 1 | day 3",
+        "2 | gone | 1 | NULL | 2 | day 3 | open",
+    ];
+    assert_rows(w.history("Id, Name, Made, Step, Nr"), &expected);
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod hashes;
 mod history;
 mod log;
 mod names;
+mod options;
 mod persisting;
 mod random;
 mod refusals;

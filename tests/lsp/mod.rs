@@ -3,6 +3,7 @@
 mod client;
 mod completion;
 mod navigation;
+mod options;
 mod rename;
 mod session;
 mod testing;

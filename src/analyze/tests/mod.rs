@@ -4,6 +4,7 @@ mod advice;
 mod fuzz;
 mod mistakes;
 mod model;
+mod options;
 mod pages;
 mod testing;
 
