@@ -1,0 +1,1 @@
+"""Runs dwhc beside dbt and SQLMesh, checks that their results agree, and prints ratios."""

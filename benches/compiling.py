@@ -1,0 +1,60 @@
+"""From definitions to SQL, with nothing cached."""
+
+import json
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from . import projects
+from .databases import DuckDb
+from .measure import DWHC, Cost, Settings, agree, execute, table, write
+from .tools import Dbt, SqlMesh
+
+SIZE = 1000
+
+
+def middle(rounds: int, cache: Path, work: Callable[[], Cost]) -> Cost:
+    def cold() -> Cost:
+        shutil.rmtree(cache, ignore_errors=True)
+        return work()
+
+    return sorted((cold() for _ in range(rounds)), key=lambda cost: cost.cpu)[rounds // 2]
+
+
+def dwhc(settings: Settings, name: str, files: dict[str, str]) -> tuple[Cost, int]:
+    """Also how many loads it compiled."""
+    folder = write(settings.folder / name, files)
+    cost = middle(settings.rounds, folder / "build", lambda: execute([DWHC, "build", folder]))
+    return cost, (folder / "build/duckdb/run.sql").read_text().count("BEGIN TRANSACTION")
+
+
+def dbt(settings: Settings, peer: str, rounds: int, *flags: str) -> tuple[Cost, int]:
+    project = Dbt(settings.folder / peer, DuckDb(settings.folder), projects.for_dbt(SIZE), peer)
+    cost = middle(rounds, project.folder / "target", lambda: project.run("compile", "--no-introspect", *flags))
+    return cost, len(json.loads((project.folder / "target/run_results.json").read_text())["results"])
+
+
+def sqlmesh(settings: Settings) -> tuple[Cost, int]:
+    project = SqlMesh(settings.folder / "sqlmesh", DuckDb(settings.folder), projects.for_sqlmesh(SIZE))
+    cost = project.run("print(len([model.render_query_or_raise().sql() for model in context.models.values()]))")
+    return cost, int(cost.output.split()[-1])
+
+
+def run(settings: Settings) -> None:
+    results = {"dwhc": dwhc(settings, "dwhc", projects.for_dwhc(SIZE))}
+    if settings.with_peers:
+        results["dbt's Rust engine"] = dbt(settings, "dbt-rust", settings.rounds, "--static-analysis", "off")
+        # These two take minutes, and their distance from the others needs no second round.
+        results["dbt"] = dbt(settings, "dbt", 1)
+        results["SQLMesh"] = sqlmesh(settings)
+    agree("compiling", {"expected": 2 * SIZE} | {name: loads for name, (_, loads) in results.items()})
+    results["dwhc, ten times the objects"] = dwhc(settings, "large", projects.for_dwhc(10 * SIZE))
+    results["dwhc, a chain of 10,000 views"] = dwhc(settings, "chain", projects.chain(10_000))
+
+    ours = results["dwhc"][0]
+    rows: list[list[str | float]] = [
+        [name, cost.cpu, cost.cpu / ours.cpu, cost.wall, f"{cost.mebibytes:.0f}", cost.mebibytes / ours.mebibytes]
+        for name, (cost, _) in results.items()
+    ]
+    header = ["", "CPU seconds", "ratio", "elapsed", "MiB", "ratio"]
+    table(f"Compiling {SIZE:,} histories and {SIZE:,} stored joins", header, rows)
