@@ -144,6 +144,11 @@ pub trait Dialect: Sync {
         format!("DELETE FROM {}", writer.source(target))
     }
 
+    /// An insert whose number of rows is known beforehand.
+    fn bulk_insert(&self, _writer: &Writer, _table: &ObjectName, _rows: &Expr, insert: String) -> String {
+        insert
+    }
+
     /// `None` where the engine keeps them current by itself.
     fn update_statistics(&self, writer: &Writer, table: &ObjectName, written: Option<&Expr>) -> Option<String>;
 }

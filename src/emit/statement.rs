@@ -6,7 +6,7 @@ use super::Error;
 use super::layout::{clause, comment, enclose, indent, list};
 use super::writer::Writer;
 use crate::model::Sql;
-use crate::plan::{Action, Assignment, Merge, Step, Swap};
+use crate::plan::{Action, Assignment, Merge, Relation, Step, Swap};
 use crate::spec::Replacement;
 
 impl Writer {
@@ -46,9 +46,13 @@ impl Writer {
                 dialect.set(&values, from.as_ref().map(|from| self.source(from)).as_deref())
             }
             Action::Refuse { when, message } => dialect.refuse(self, &self.expr(when), message),
-            Action::Insert { into, columns, query } => {
+            Action::Insert { into, columns, query, rows } => {
                 let (table, columns) = (self.relation(into), enclose(&self.names(columns)));
-                format!("INSERT INTO {table}{} {columns}\n{};", dialect.hint(into), self.select(query))
+                let insert = format!("INSERT INTO {table}{} {columns}\n{};", dialect.hint(into), self.select(query));
+                match (into, rows) {
+                    (Relation::Target(table), Some(rows)) => dialect.bulk_insert(self, table, rows, insert),
+                    _ => insert,
+                }
             }
             Action::Update { target, set, from, filter } => {
                 format!(

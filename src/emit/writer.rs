@@ -15,6 +15,8 @@ use crate::spec::Engine;
 pub struct Writer {
     pub dialect: &'static dyn Dialect,
     pub naming: Naming,
+    /// Quoted.
+    pub procedure_schema: String,
     /// A hash of the parameters that every procedure takes.
     pub signature: String,
     /// The tables that are in another database.
@@ -56,10 +58,10 @@ impl Writer {
         let parameter = |one: &Variable| format!("{} {},", one.name.lowercase(), one.ty.display(engine));
         let signature = plan::fingerprint(&warehouse.variables.iter().map(parameter).collect::<String>());
         let elsewhere = warehouse.objects.values().filter_map(|one| Some((one.name.clone(), one.database()?.clone())));
-        let mut writer =
-            Writer { dialect, naming: warehouse.naming(engine), signature, databases: elsewhere.collect(), templates };
-        let schema = writer.name(&warehouse.procedure_schema);
-        writer.templates.add_global("procedure_schema", schema);
+        let (naming, databases) = (warehouse.naming(engine), elsewhere.collect());
+        let procedure_schema = naming.quote(&naming.shorten(&warehouse.procedure_schema));
+        templates.add_global("procedure_schema", procedure_schema.clone());
+        let mut writer = Writer { dialect, naming, procedure_schema, signature, databases, templates };
         let own = |name| ObjectName { schema: warehouse.procedure_schema.clone(), name: Name::new(name) };
         for (global, name) in [("objects", OBJECTS), ("object_columns", OBJECT_COLUMNS)] {
             let table = writer.object(&own(name));

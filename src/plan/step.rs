@@ -35,6 +35,8 @@ pub enum Action {
         into: Relation,
         columns: Vec<Name>,
         query: Select,
+        /// How many rows it adds, where that is known.
+        rows: Option<Expr>,
     },
     Update {
         target: Source,
@@ -81,7 +83,15 @@ impl Action {
 
     pub fn insert(into: Relation, values: Vec<Assignment>, rows: Select) -> Action {
         let (columns, items) = values.into_iter().map(|(column, value)| (column, (value, None))).unzip();
-        Action::Insert { into, columns, query: Select { items, ..rows } }
+        Action::Insert { into, columns, query: Select { items, ..rows }, rows: None }
+    }
+
+    /// Tells an insert how many rows it adds.
+    pub fn adding(mut self, count: Variable) -> Action {
+        if let Action::Insert { rows, .. } = &mut self {
+            *rows = Some(count.into());
+        }
+        self
     }
 }
 

@@ -110,8 +110,13 @@ impl Dialect for DuckDb {
 
     /// As a SET, so that a check that passes prints nothing.
     fn refuse(&self, writer: &Writer, when: &str, message: &[Expr]) -> String {
-        let message = writer.concat(message);
-        format!("SET VARIABLE dwhc_check = {};", query(&format!("error({message})"), &clause("WHERE", when)))
+        let error = format!("error({})", writer.concat(message));
+        let fail = |when| format!("SET VARIABLE dwhc_check = {};", query(&error, &clause("WHERE", when)));
+        // A query in the message runs unless the condition is a constant.
+        match message.iter().any(|part| matches!(part, Expr::Scalar(_))) {
+            true => format!("SET VARIABLE dwhc_check = {};\n{}", enclose(when), fail(&self.variable("check"))),
+            false => fail(when),
+        }
     }
 
     fn update_statistics(&self, _: &Writer, _: &ObjectName, _: Option<&Expr>) -> Option<String> {

@@ -198,6 +198,8 @@ WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f')
     {% endfilter +%}
 END;
 {% endset %}
+{% include "load_helpers" +%}
+
 {% include "swap_helpers" +%}
 
 -- Compares the script's plan with what is deployed. Either it refuses, or it alters the tables that exist, drops the

@@ -1,7 +1,7 @@
 //! PostgreSQL 15 and later.
 
 use super::dialect::{Dialect, templates};
-use super::layout::{clause, hang, indent, list};
+use super::layout::{clause, enclose, hang, indent, list};
 use super::writer::Writer;
 use crate::model::{ObjectName, Type};
 use crate::plan::{Expr, Field, Table};
@@ -10,7 +10,7 @@ pub struct Postgres;
 
 impl Dialect for Postgres {
     fn templates(&self) -> &'static [(&'static str, &'static str)] {
-        templates!("package", "swap_helpers")
+        templates!("package", "load_helpers", "swap_helpers")
     }
 
     fn numbering(&self, _: &Writer, _: &Table) -> String {
@@ -78,9 +78,13 @@ impl Dialect for Postgres {
         format!("CREATE TEMPORARY TABLE {table} {} ON COMMIT DROP;", writer.columns(fields))
     }
 
-    /// Nothing else analyzes a temporary table, and the joins that follow are planned blind without it.
     fn stage_query(&self, table: &str, query: &str) -> String {
         format!("CREATE TEMPORARY TABLE {table} ON COMMIT DROP AS\n{query};\nANALYZE {table};")
+    }
+
+    fn stage(&self, writer: &Writer, table: &str, _: &[Field], query: &str) -> String {
+        let sample = call(writer, "dwhc_sample", &[self.literal(table)]);
+        format!("CREATE TEMPORARY TABLE {table} ON COMMIT DROP AS\n{query};\n{sample}")
     }
 
     fn set(&self, values: &[(&str, String)], from: Option<&str>) -> String {
@@ -102,12 +106,21 @@ impl Dialect for Postgres {
     }
 
     fn update_statistics(&self, writer: &Writer, table: &ObjectName, written: Option<&Expr>) -> Option<String> {
-        let analyze = format!("ANALYZE {};", writer.object(table));
+        let table = writer.object(table);
         Some(match written {
-            Some(written) => format!("IF {} > 0 THEN\n    {analyze}\nEND IF;", writer.expr(written)),
-            None => analyze,
+            Some(written) => call(writer, "dwhc_update_statistics", &[self.literal(&table), writer.expr(written)]),
+            None => format!("ANALYZE {table};"),
         })
     }
+
+    fn bulk_insert(&self, writer: &Writer, table: &ObjectName, rows: &Expr, insert: String) -> String {
+        let lift = call(writer, "dwhc_lift_indexes", &[self.literal(&writer.object(table)), writer.expr(rows)]);
+        format!("{lift}\n{insert}\nEXECUTE current_setting('dwhc.lifted_indexes');")
+    }
+}
+
+fn call(writer: &Writer, helper: &str, arguments: &[String]) -> String {
+    format!("CALL {}.{helper}{};", writer.procedure_schema, enclose(&list(arguments.to_vec())))
 }
 
 /// A routine's body between dollar quotes that it does not itself hold.

@@ -127,11 +127,12 @@ impl<'a> History<'a> {
 
     fn refuse_going_back(&self) -> Step {
         let stored = self.stored("ver");
-        let not_before = |column| stored.column(column).op(">=", LOAD_TIME);
+        // As maxima, so that every engine looks at the end of an index and never scans.
+        let reaches =
+            |column, among| stored.select([stored.column(column).max()]).filter(among).scalar().op(">=", LOAD_TIME);
         // A closed version starts before it ends, so only the current ones' starts need a look.
-        let started = Expr::All(vec![self.is_current(&stored), not_before(&self.own.valid_from)]);
-        let ended = Expr::All(vec![self.is_closed(&stored), not_before(&self.own.valid_to)]);
-        let overtaken = Expr::Any(vec![stored.rows_where(started).exists(), stored.rows_where(ended).exists()]);
+        let started = reaches(&self.own.valid_from, self.is_current(&stored));
+        let overtaken = Expr::Any(vec![started, reaches(&self.own.valid_to, self.is_closed(&stored))]);
         let details = [LOAD_TIME.value().as_text(&LOAD_TIME.ty), " is not later than the last stored change.".into()];
         self.delivery
             .refuse(Expr::All(vec![wrote_rows(), overtaken]), "the load time ".into(), details)

@@ -4,7 +4,7 @@ use super::History;
 use crate::model::{Name, Type};
 use crate::plan::changes::{Change, differ};
 use crate::plan::delivery::by_name;
-use crate::plan::load::{LOAD_TIME, ROWS_UPDATED};
+use crate::plan::load::{LOAD_TIME, ROWS_INSERTED, ROWS_UPDATED};
 use crate::plan::{Action, Assignment, Expr, Field, Relation, Select, Source, Step};
 use crate::spec::Scd;
 
@@ -111,7 +111,7 @@ impl History<'_> {
         } else {
             self.insert_whole(&Relation::Work(CALCULATED).alias("ver"))
         };
-        Some(insert.because("Start the new versions."))
+        Some(insert.adding(ROWS_INSERTED).because("Start the new versions."))
     }
 
     /// From a work table that has every column but the surrogate key.

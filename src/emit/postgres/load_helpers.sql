@@ -1,0 +1,53 @@
+-- Nothing else analyzes a temporary table, and joins are planned blind without it. A small sample is enough for that.
+CREATE OR REPLACE PROCEDURE {{ procedure_schema }}.dwhc_sample(work_table text)
+LANGUAGE plpgsql SET default_statistics_target = 5 AS $body$
+BEGIN
+    EXECUTE format('ANALYZE %s', work_table::regclass);
+END;
+$body$;
+REVOKE ALL ON PROCEDURE {{ procedure_schema }}.dwhc_sample FROM PUBLIC;
+
+-- A large table of which less than a fifth was written is left to autovacuum.
+CREATE OR REPLACE PROCEDURE {{ procedure_schema }}.dwhc_update_statistics(name text, written bigint)
+LANGUAGE plpgsql AS $body$
+DECLARE
+    target regclass := name;
+BEGIN
+    IF written > 0 AND (SELECT reltuples < GREATEST(written * 5, 50000) FROM pg_class WHERE oid = target) THEN
+        EXECUTE format('ANALYZE %s', target);
+    END IF;
+END;
+$body$;
+REVOKE ALL ON PROCEDURE {{ procedure_schema }}.dwhc_update_statistics FROM PUBLIC;
+
+-- Before many rows go into an empty table, drops the indexes that can be built again just as they are, which takes a
+-- fraction of the time that filling them row by row does. It does nothing where it may not, or would have to wait.
+CREATE OR REPLACE PROCEDURE {{ procedure_schema }}.dwhc_lift_indexes(name text, coming bigint)
+LANGUAGE plpgsql AS $body$
+DECLARE
+    target regclass := name;
+    is_empty boolean;
+    drops text;
+    builds text;
+BEGIN
+    PERFORM set_config('dwhc.lifted_indexes', '', true);
+    IF coming < 10000 OR current_setting('default_tablespace') <> '' THEN
+        RETURN;
+    END IF;
+    EXECUTE format('SELECT NOT EXISTS (SELECT FROM %s)', target) INTO is_empty;
+    IF is_empty THEN
+        EXECUTE format('LOCK TABLE %s NOWAIT', target);
+        SELECT string_agg(format('DROP INDEX %s', c.oid::regclass), '; '), string_agg(pg_get_indexdef(c.oid), '; ')
+        INTO drops, builds
+        FROM pg_index AS i JOIN pg_class AS c ON c.oid = i.indexrelid
+        WHERE i.indrelid = target AND c.relkind = 'i' AND c.reltablespace = 0 AND i.indisvalid AND i.indexprs IS NULL
+          AND NOT (i.indisclustered OR i.indisreplident OR c.relispartition) AND obj_description(c.oid, 'pg_class') IS NULL
+          AND NOT EXISTS (SELECT FROM pg_constraint WHERE conindid = c.oid) AND has_schema_privilege(c.relnamespace, 'CREATE');
+        EXECUTE COALESCE(drops, '');
+        PERFORM set_config('dwhc.lifted_indexes', COALESCE(builds, ''), true);
+    END IF;
+EXCEPTION WHEN lock_not_available OR insufficient_privilege THEN
+    PERFORM set_config('dwhc.lifted_indexes', '', true);
+END;
+$body$;
+REVOKE ALL ON PROCEDURE {{ procedure_schema }}.dwhc_lift_indexes FROM PUBLIC;
