@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 
 TOOLS=target/tools
+ACTIONLINT_VERSION=1.7.12
 CODE_SERVER_VERSION=4.114.0
 DUCKDB_VERSION=1.5.6
 MSSQL_CLI_VERSION=1.0.0
@@ -124,4 +125,22 @@ need_code_server() {
 need_trino() {
     TRINO=$PWD/$TOOLS/trino-$TRINO_VERSION
     install_conda_package trino-server "$TRINO_VERSION" "$TRINO"
+}
+
+# Sets ACTIONLINT to a conda environment that holds it.
+need_actionlint() {
+    ACTIONLINT=$PWD/$TOOLS/actionlint-$ACTIONLINT_VERSION
+    install_conda_package actionlint "$ACTIONLINT_VERSION" "$ACTIONLINT"
+}
+
+# Takes a folder in target/tools and requirements, and makes it a Python environment with them, unless it is one.
+need_python_tools() {
+    local folder=$TOOLS/$1
+    shift
+    [ "$(cat "$folder/requirements" 2>/dev/null)" = "$*" ] && return
+    python3 -c 'import ensurepip' 2>/dev/null || install_debian_packages python3-venv
+    echo "Installing $*" >&2
+    python3 -m venv --clear "$folder"
+    "$folder/bin/pip" install --quiet --disable-pip-version-check "$@" || fail "pip could not install $*"
+    echo "$*" >"$folder/requirements"
 }

@@ -65,7 +65,7 @@ impl<'a> Folded<'a> {
 
         work.set(COUNTS.into_iter().chain([STARTED_AT]).map(|unknown| (unknown, Expr::Null)).collect(), None);
         let is_entry = |step: &Step| matches!(step.action, Action::Insert { .. });
-        let Some(Action::Insert { into, columns, query }) =
+        let Some(Action::Insert { into, columns, query, .. }) =
             load.after.into_iter().rfind(is_entry).map(|step| step.action)
         else {
             return Err("a load with no entry in the log");
@@ -76,7 +76,7 @@ impl<'a> Folded<'a> {
             tables: work.tables,
             checks,
             write,
-            log: Action::Insert { into, columns, query },
+            log: Action::Insert { into, columns, query, rows: None },
             log_reads_tables,
         })
     }

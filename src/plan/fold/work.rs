@@ -77,7 +77,7 @@ impl Work {
                 let rest = whole(&target)?.filter(Expr::flag(filter).equals(0));
                 (target.relation, vec![rest])
             }
-            Action::Insert { into, columns, query }
+            Action::Insert { into, columns, query, .. }
                 if self.fields(&into)?.iter().map(|field| &field.name).eq(&columns) =>
             {
                 (into.clone(), vec![whole(&into.alias("src"))?, query])

@@ -65,7 +65,7 @@ impl Writes {
                 self.is_emptied = true;
                 return Ok(());
             }
-            Action::Insert { into: Relation::Target(_), columns, query } => {
+            Action::Insert { into: Relation::Target(_), columns, query, .. } => {
                 let values = columns.into_iter().zip(query.items.iter().map(|(value, _)| value.clone())).collect();
                 if self.is_emptied && self.replacement.is_none() {
                     self.replacement = Some(work.select(query.giving(values)));
