@@ -73,7 +73,8 @@ def compare(settings: Settings, database: Database) -> None:
         # DuckDB runs inside the tool, so what the tool costs with next to no rows is taken off.
         idle = [0.0] * len(LOADS)
         if database.engine == "duckdb":
-            idle = [min(load) for load in zip(*(one_round(make, database, settings.folder, 100)[0] for _ in range(2)))]
+            tiny = [one_round(make, database, settings.folder, 100)[0] for _ in range(2)]
+            idle = [min(load) for load in zip(*tiny, strict=True)]
         rounds = [one_round(make, database, settings.folder, settings.rows) for _ in range(settings.rounds)]
         seconds[name] = [median(spent[at] for spent, _ in rounds) - idle[at] for at in range(len(LOADS))]
         digests |= {f"{name} {at}": digest for at, (_, digest) in enumerate(rounds) if digest}

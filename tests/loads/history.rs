@@ -251,7 +251,7 @@ fn postgres_builds_the_indexes_of_a_large_first_load_afterwards_and_as_they_were
     w.db.execute(
         "CREATE INDEX theirs ON stg.part (label DESC) WITH (fillfactor = 70);
          CREATE INDEX noted ON stg.part (price);
-         COMMENT ON INDEX noted IS 'stays';
+         COMMENT ON INDEX stg.noted IS 'stays';
          INSERT INTO IMP.Part SELECT n, 0, 'old', 'SE' FROM generate_series(1, 10000) AS numbers (n);",
     );
     let of_indexes = |w: &mut Warehouse, what: &str| {

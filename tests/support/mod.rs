@@ -4,7 +4,7 @@ mod database;
 mod duckdb;
 mod postgres;
 mod project;
-mod tools;
+pub mod tools;
 pub mod tsql;
 mod warehouse;
 
