@@ -57,7 +57,7 @@ pub fn explain(calls: &[Call], report: &mut Report) {
         };
         if let Some(call) = calls.iter().find(overlaps) {
             found.fix = None;
-            found.help = format!("{}\nthe macro gives {}", found.help, call.shown);
+            found.help = format!("{} (the macro gives {})", found.help, call.shown);
         }
     }
 }
