@@ -95,6 +95,20 @@ need_node() {
         fail "Node.js 20 or later is not on the PATH, with its npm. Install it: https://nodejs.org"
 }
 
+need_node_modules() {
+    local folder=editors/vscode
+    need_node
+    [ $folder/node_modules/.package-lock.json -nt $folder/package-lock.json ] ||
+        npm ci --prefix $folder --ignore-scripts --no-audit --no-fund
+}
+
+# Sets DWHC to a fresh build.
+need_dwhc() {
+    need_rust
+    cargo build --locked
+    DWHC=$(realpath "${CARGO_TARGET_DIR:-target}/debug/dwhc")
+}
+
 # Sets CHROMIUM, unless the caller has.
 need_chromium() {
     [ -n "${CHROMIUM:-}" ] && return

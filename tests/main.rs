@@ -10,6 +10,7 @@ mod inference;
 mod loads;
 mod lsp;
 mod other_database;
+mod page;
 mod recipes;
 mod redeploy;
 mod running;

@@ -8,4 +8,11 @@ export default defineConfig(
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
   },
+  {
+    // The page's files share one scope, so a name may be used only in another.
+    files: ["src/page/script/*.js"],
+    extends: [typescript.configs.strictTypeChecked],
+    languageOptions: { sourceType: "script", parserOptions: { projectService: true } },
+    rules: { "@typescript-eslint/no-unused-vars": ["error", { vars: "local" }] },
+  },
 );

@@ -117,8 +117,8 @@ impl Changes {
     }
 }
 
-/// A script is never seen half written, and a link in its place is replaced rather than followed.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
+/// A file is never seen half written, and a link in its place is replaced rather than followed.
+pub fn replace(path: &Path, text: &str) -> io::Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
     let draft = path.with_added_extension(format!("{}.tmp", std::process::id()));
     fs::write(&draft, text).and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))

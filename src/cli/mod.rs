@@ -6,6 +6,7 @@ mod check;
 mod database;
 mod deploy;
 mod diff;
+mod docs;
 mod explain;
 mod grid;
 mod import;
@@ -62,6 +63,8 @@ enum Command {
     Test(test::Options),
     /// Say what deploying would do since a git revision or a manifest, with no database
     Diff(diff::Options),
+    /// Write one HTML page with the lineage, columns and SQL, or print the lineage for Mermaid
+    Docs(docs::Options),
     /// Explain a diagnostic's code, with a wrong and a right example
     Explain(explain::Options),
     /// Add a historization or a persisting, from flags or by answering questions
@@ -180,6 +183,7 @@ impl Command {
             Command::Query(options) => query::run(&options),
             Command::Test(options) => test::run(&options),
             Command::Diff(options) => diff::run(&options),
+            Command::Docs(options) => docs::run(&options),
             Command::Explain(options) => explain::run(&options),
             Command::Add(operation) => add::run(operation),
             Command::Import(options) => import::run(&options),

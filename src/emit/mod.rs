@@ -71,9 +71,17 @@ pub fn state(warehouse: &Warehouse, engine: Engine) -> Result<State, Error> {
 
 /// The statements that deploy one object, and load it if it is an operation's target.
 pub fn object(warehouse: &Warehouse, object: &Object, engine: Engine) -> Result<String, Error> {
-    let section = Scripts::new(warehouse, engine)?.section(object)?;
-    let parts: Vec<_> = [&*section.definition, &*section.routine].into_iter().filter(|part| !part.is_empty()).collect();
-    Ok(parts.join("\n\n") + "\n")
+    Ok(objects(warehouse, &[object], engine)?.concat())
+}
+
+/// [`object`] for each of several.
+pub fn objects(warehouse: &Warehouse, objects: &[&Object], engine: Engine) -> Result<Vec<String>, Error> {
+    let scripts = Scripts::new(warehouse, engine)?;
+    let text = |section: script::Section| {
+        let parts = [&*section.definition, &*section.routine].into_iter().filter(|part| !part.is_empty());
+        parts.collect::<Vec<_>>().join("\n\n") + "\n"
+    };
+    objects.par_iter().map(|object| scripts.section(object).map(text)).collect()
 }
 
 /// An operation's procedure, or where there are none its statements in a run script.

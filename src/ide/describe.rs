@@ -3,6 +3,7 @@
 use super::Snapshot;
 use crate::model::{Column, Kind, Name, Object, Origin, Package, Role};
 use crate::spec::Scd;
+use crate::summary::{typed, word};
 
 /// Longer lists are cut.
 const MAX_LISTED: usize = 40;
@@ -14,8 +15,8 @@ pub fn object(snapshot: Snapshot, object: &Object) -> String {
     facts.push(("Hash key", listed(object.hash_key.as_slice())));
     if let Kind::Historization(history) = &object.kind {
         facts.push(("Record key", listed(&history.key)));
-        facts.push(("Missing records", code(word(&history.missing_records))));
-        facts.push(("Empty source", code(word(&history.operation.empty_source))));
+        facts.push(("Missing records", code(word(history.missing_records))));
+        facts.push(("Empty source", code(word(history.operation.empty_source))));
     }
     facts.extend(object.operation().map(|operation| ("Package", code(&operation.package))));
     facts.extend(object.procedure().map(|procedure| ("Procedure", code(procedure))));
@@ -24,7 +25,8 @@ pub fn object(snapshot: Snapshot, object: &Object) -> String {
 
     let mut table = String::from("| Column | Type | |\n| --- | --- | --- |\n");
     for column in object.columns.iter().take(MAX_LISTED) {
-        let [name, ty] = [code(&column.name), code(typed(snapshot, column))].map(|cell| cell.replace('|', "\\|"));
+        let [name, ty] =
+            [code(&column.name), code(typed(column, snapshot.dialect()))].map(|cell| cell.replace('|', "\\|"));
         table += &format!("| {name} | {ty} | {} |\n", role(object, &column.name).unwrap_or_default());
     }
     parts.extend((!object.columns.is_empty()).then_some(table));
@@ -35,7 +37,7 @@ pub fn object(snapshot: Snapshot, object: &Object) -> String {
 
 pub fn column(snapshot: Snapshot, object: &Object, column: &Column) -> String {
     let role = role(object, &column.name).map(|role| format!(", {role}")).unwrap_or_default();
-    let (name, ty, owner) = (code(&column.name), code(typed(snapshot, column)), code(&object.name));
+    let (name, ty, owner) = (code(&column.name), code(typed(column, snapshot.dialect())), code(&object.name));
     let mut parts = vec![format!("{name} {ty}\n\nColumn of {owner}{role}")];
     parts.extend(column.description.as_deref().map(prose));
     let qualified = |from: &crate::model::ColumnName| format!("{}.{}", from.object, from.column);
@@ -58,7 +60,7 @@ pub fn column(snapshot: Snapshot, object: &Object, column: &Column) -> String {
 }
 
 pub fn package(package: &Package) -> String {
-    let mut parts = vec![format!("{} package {}", word(&package.kind), code(&package.name))];
+    let mut parts = vec![format!("{} package {}", word(package.kind), code(&package.name))];
     parts.extend(package.description.as_deref().map(prose));
     parts.extend((!package.operations.is_empty()).then(|| format!("Loads {}", listed(&package.operations))));
     parts.join("\n\n")
@@ -70,21 +72,12 @@ pub fn role(object: &Object, column: &Name) -> Option<String> {
     let Kind::Historization(history) = &object.kind else { return primary };
     match history.role(column)? {
         Role::Tracked(_) if history.insert_only || history.manual.is_some() => None,
-        Role::Tracked(scd @ (Scd::Untracked | Scd::OverwriteHistory)) => Some(word(&scd)),
-        Role::Tracked(scd) => Some(format!("SCD {}", word(&scd))),
+        Role::Tracked(scd @ (Scd::Untracked | Scd::OverwriteHistory)) => Some(word(scd)),
+        Role::Tracked(scd) => Some(format!("SCD {}", word(scd))),
         Role::Key => Some("record key".into()),
         Role::Calculated => Some("calculated".into()),
         _ => primary,
     }
-}
-
-fn typed(snapshot: Snapshot, column: &Column) -> String {
-    column.ty.display(snapshot.dialect()) + if column.nullable { "" } else { " not null" }
-}
-
-/// A choice, as a definition writes it.
-fn word(choice: &impl serde::Serialize) -> String {
-    serde_json::json!(choice).as_str().unwrap_or_default().into()
 }
 
 fn listed(names: &[impl ToString]) -> String {

@@ -17,6 +17,7 @@ use crate::diagnostic::Fix;
 use crate::emit;
 use crate::ide::wizard::{self, Answers, Step};
 use crate::model::{Object, Package, Warehouse};
+use crate::page::{self, Flow};
 use crate::source::FileId;
 use crate::spec::{Engine, PackageType};
 
@@ -55,6 +56,7 @@ pub fn with_requests(service: LspServiceBuilder<Backend>) -> LspServiceBuilder<B
         .custom_method("dwhc/projects", Backend::projects)
         .custom_method("dwhc/targets", Backend::targets)
         .custom_method("dwhc/procedure", Backend::procedure)
+        .custom_method("dwhc/lineage", Backend::lineage)
         .custom_method("dwhc/wizard", Backend::wizard)
         .custom_method("dwhc/manual", Backend::manual)
 }
@@ -74,6 +76,17 @@ impl Backend {
 
     async fn procedure(&self, about: About<ProcedureName>) -> Result<Value> {
         self.reply(about, procedure).await
+    }
+
+    async fn lineage(&self, about: About<Nothing>) -> Result<Value> {
+        self.reply(about, |view, _| {
+            if has_errors(view) {
+                return Err("the project has errors".into());
+            }
+            let flow = Flow::new(warehouse(view)?, &[]);
+            page::html(&flow, &view.snapshot.analysis.sources).map(Value::from).map_err(|error| error.to_string())
+        })
+        .await
     }
 
     async fn wizard(&self, about: About<WizardState>) -> Result<Value> {
@@ -107,6 +120,10 @@ impl Backend {
 
 fn warehouse(view: View<'_>) -> Reply<&Warehouse> {
     view.snapshot.analysis.warehouse.as_ref().ok_or_else(|| "dwhc.yaml has errors".into())
+}
+
+fn has_errors(view: View) -> bool {
+    view.snapshot.analysis.diagnostics.iter().any(|found| found.is_error())
 }
 
 fn operation<'a>(view: View<'a>, name: &str) -> Reply<&'a Object> {
@@ -152,9 +169,8 @@ fn procedure(view: View, ProcedureName { object, target }: ProcedureName) -> Rep
     }
     let text = emit::load(warehouse, operation(view, &object)?, target).map_err(|error| error.to_string())?;
     // An operation can outlive an error in it, and then lacks the setting at fault.
-    let has_errors = view.snapshot.analysis.diagnostics.iter().any(|found| found.is_error());
     let caution =
-        if has_errors { "-- The project has errors, so this may not be what a build will write.\n" } else { "" };
+        if has_errors(view) { "-- The project has errors, so this may not be what a build will write.\n" } else { "" };
     Ok(format!("{caution}{text}").into())
 }
 

@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 
 import { applyAndShow } from "./edits";
+import { Lineages } from "./lineage";
 import { pickOperation, pickProject } from "./pick";
 import { Previews } from "./preview";
 import * as protocol from "./protocol";
@@ -35,6 +36,7 @@ export async function deactivate(): Promise<void> {
 async function start(context: vscode.ExtensionContext): Promise<void> {
   const server = (running = new Server(context));
   const previews = new Previews(server, context);
+  const lineages = new Lineages(server, context);
 
   const wizard = (kind: Kind) => async (from?: Partial<WizardState>) => {
     const project = from?.project ?? (await pickProject(server));
@@ -53,6 +55,10 @@ async function start(context: vscode.ExtensionContext): Promise<void> {
       if (!operation) return;
       const { project, object } = operation;
       await applyAndShow(await server.request(protocol.manual, { project, object }));
+    }),
+    command("dwhc.showLineage", async () => {
+      const project = await pickProject(server);
+      if (project !== undefined) await lineages.show(project);
     }),
     command("dwhc.restart", () => server.restart()),
     vscode.window.createTreeView("dwhc.packages", { treeDataProvider: packageTree(server), showCollapseAll: true }),

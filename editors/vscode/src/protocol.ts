@@ -66,4 +66,5 @@ export const projects = new RequestType<object, Project[], void>("dwhc/projects"
 export const wizard = new RequestType<WizardState, { question: Question } | Addition, void>("dwhc/wizard");
 export const manual = new RequestType<OperationName, Edit, void>("dwhc/manual");
 export const targets = new RequestType<{ project: string }, { key: string; name: string }[], void>("dwhc/targets");
+export const lineage = new RequestType<{ project: string }, string, void>("dwhc/lineage");
 export const procedure = new RequestType<OperationName & { target: string }, string, void>("dwhc/procedure");

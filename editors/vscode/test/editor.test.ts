@@ -7,7 +7,8 @@ import * as path from "node:path";
 import { test } from "node:test";
 
 import manifest from "../package.json";
-import { required, Workbench } from "./workbench";
+import { required } from "./browser";
+import { Workbench } from "./workbench";
 
 const HISTORY = "definitions/history.yaml";
 const DIMENSIONS = "definitions/dimensions.yaml";
@@ -127,6 +128,20 @@ const steps: Record<string, () => Promise<void>> = {
     await code.pick("dwhc: build");
     const script = path.join(code.project, "build/postgres/packages/HIST_Carriers.sql");
     await code.until("the new package is built", () => fs.existsSync(script));
+  },
+
+  async "the lineage opens a definition, and follows unsaved text with its selection kept"() {
+    await code.run("View: Close All Editors");
+    await code.run("dwhc: Show lineage");
+    const lineage = code.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+    await lineage.getByTitle("STG.Categories").click();
+    await lineage.getByRole("button", { name: HISTORY }).click();
+    await retype(/stop_without_error/, "empty_source: conti");
+    await code.see(".tab", "Lineage (out of date");
+    await code.page.keyboard.insertText("nue");
+    await lineage.locator("dd", { hasText: /^continue$/ }).waitFor();
+    await code.page.screenshot({ path: "dist/lineage.png" });
+    await code.run("File: Revert File");
   },
 
   async "the problem matcher reads what a failed build prints"() {

@@ -5,10 +5,9 @@ import { once } from "node:events";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import * as path from "node:path";
-import { chromium, type Locator, type Page } from "playwright-core";
+import type { Locator, Page } from "playwright-core";
 
-/** For any one thing to happen, on a machine that is busy with other work. */
-const PATIENCE = 180_000;
+import { launch, PATIENCE, required } from "./browser";
 
 const SETTINGS = {
   "telemetry.telemetryLevel": "off",
@@ -31,12 +30,6 @@ const SETTINGS = {
   "workbench.startupEditor": "none",
 };
 
-export function required(variable: string): string {
-  const value = process.env[variable];
-  if (!value) throw new Error(`${variable} is not set; scripts/test-vscode sets it`);
-  return value;
-}
-
 export class Workbench {
   readonly folder = fs.realpathSync(fs.mkdtempSync(path.join(tmpdir(), "dwhc-editor-")));
   readonly project = path.join(this.folder, "northwind");
@@ -54,11 +47,7 @@ export class Workbench {
       fs.cpSync(path.join("../../examples/northwind", part), path.join(this.project, part), { recursive: true });
     }
     const address = await this.serve();
-    const browser = await chromium.launch({
-      executablePath: required("CHROMIUM"),
-      args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
-      timeout: PATIENCE,
-    });
+    const browser = await launch();
     this.cleanups.push(() => browser.close());
     this.page = await browser.newPage({ viewport: { width: 1440, height: 810 } });
     this.page.setDefaultTimeout(PATIENCE);

@@ -1,0 +1,89 @@
+//! What people are told about an object, in plain words.
+
+use serde::Serialize;
+
+use crate::model::{Column, Kind, Object, PersistingType, Role, Warehouse};
+use crate::source::{Sources, Span};
+use crate::spec::Engine;
+
+/// The engine whose SQL is shown: the project's dialect if it is a target, or else the first target.
+pub fn engine(warehouse: &Warehouse) -> Engine {
+    let first = warehouse.targets.first().filter(|_| !warehouse.targets.contains(&warehouse.dialect));
+    first.copied().unwrap_or(warehouse.dialect)
+}
+
+/// As `file:line`.
+pub fn place(sources: &Sources, span: Span) -> String {
+    let file = &sources[span.file];
+    format!("{}:{}", file.path, file.position(span.start).line)
+}
+
+/// How an object gets its rows, by title.
+pub fn settings(object: &Object) -> Vec<(&'static str, String)> {
+    let mut rows = vec![
+        ("package", object.operation().map(|operation| operation.package.to_string()).unwrap_or_default()),
+        ("load", load(object)),
+    ];
+    if let Kind::Historization(history) = &object.kind {
+        rows.extend([
+            ("missing_records", word(history.missing_records)),
+            ("empty_source", word(history.operation.empty_source)),
+        ]);
+    }
+    if let Kind::Table(table) = &object.kind {
+        rows.extend(table.database.as_ref().map(|name| ("database", name.to_string())));
+        rows.extend(table.csv.as_ref().map(|file| ("csv", file.path.clone())));
+    }
+    rows.retain(|(_, value)| !value.is_empty());
+    rows
+}
+
+pub fn typed(column: &Column, dialect: Engine) -> String {
+    column.ty.display(dialect) + if column.nullable { "" } else { " not null" }
+}
+
+/// How an operation's target is filled.
+pub fn load(object: &Object) -> String {
+    match &object.kind {
+        Kind::Table(_) | Kind::Transformation(_) => String::new(),
+        Kind::Historization(history) if history.manual.is_some() => "manual".into(),
+        Kind::Historization(history) if history.insert_only => "insert only".into(),
+        Kind::Historization(history) => format!("history by {}", joined(&history.key)),
+        Kind::Persisting(persisting) => match &persisting.how {
+            PersistingType::Full(replacement) => format!("full, by {}", word(replacement)),
+            PersistingType::Merge => "merge".into(),
+            PersistingType::Historical(_) => "historical".into(),
+            PersistingType::Incremental { column } => format!("incremental, by {column}"),
+            PersistingType::Manual(_) => "manual".into(),
+        },
+    }
+}
+
+/// The part that a column plays in its object.
+pub fn part(object: &Object, column: &Column) -> String {
+    let history = if let Kind::Historization(history) = &object.kind { Some(history) } else { None };
+    let ignores_policies = history.is_some_and(|history| history.insert_only || history.manual.is_some());
+    match history.and_then(|history| history.role(&column.name)) {
+        Some(Role::SurrogateKey) => "surrogate key".into(),
+        Some(Role::ValidFrom) => "valid from".into(),
+        Some(Role::ValidTo) => "valid to".into(),
+        Some(Role::IsCurrent) => "is current".into(),
+        Some(Role::Version) => "version".into(),
+        Some(Role::Calculated) => "calculated".into(),
+        Some(Role::Key) => "key".into(),
+        Some(Role::Tracked(_)) if ignores_policies => String::new(),
+        Some(Role::Tracked(scd)) => format!("scd {}", word(scd)),
+        None if !column.hash_of.is_empty() => format!("hash of {}", joined(&column.hash_of)),
+        None if object.primary_key.contains(&column.name) => "primary key".into(),
+        None => String::new(),
+    }
+}
+
+/// A choice, as a definition writes it.
+pub fn word(choice: impl Serialize) -> String {
+    serde_json::json!(choice).as_str().unwrap_or_default().to_owned()
+}
+
+pub fn joined(items: &[impl ToString]) -> String {
+    items.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
+}
