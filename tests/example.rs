@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use crate::running::{Commands, Said};
-use crate::support::{Project, Warehouse, assert_rows, on_each_engine, server_url};
+use crate::support::{Project, Warehouse, assert_rows, on_each_engine, on_trino, server_url};
 
 on_each_engine!(two_days_load_as_its_readme_says, the_vault_loads_as_its_readme_says);
+on_trino!(two_days_load_as_its_readme_says);
 
 fn example(name: &str) -> Project {
     Project::copy_of(&Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").join(name))

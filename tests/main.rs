@@ -17,4 +17,5 @@ mod running;
 mod support;
 mod testing;
 mod translation;
+mod trino;
 mod tsql_checker;

@@ -1,8 +1,9 @@
 //! SQL keeps its own dialect's meaning on every target. Its own engine, where there is one, confirms what is expected.
 
-use crate::support::{Project, Warehouse, assert_rows, on_each_engine};
+use crate::support::{Engine, Project, Warehouse, assert_rows, on_each_engine, on_trino};
 
 on_each_engine!(from_sql_server, from_postgres, from_duckdb, a_manual_load_is_translated, names_keep_their_case);
+on_trino!(from_sql_server, from_duckdb);
 
 const TABLES: &str = "
 tables:
@@ -33,7 +34,9 @@ fn fill(w: &mut Warehouse) {
 
 /// Each line of `cases` is a query, or an expression over `IMP.One`, then ` => ` and its rows, apart by `; `.
 fn check(w: &mut Warehouse, dialect: &str, cases: &str) {
-    let cases: Vec<_> = cases.lines().filter_map(|line| line.rsplit_once(" => ")).collect();
+    // Trino is refused the recursive ones.
+    let lines = cases.lines().filter(|line| w.engine != Engine::Trino || !line.contains("JOIN Tree"));
+    let cases: Vec<_> = lines.filter_map(|line| line.rsplit_once(" => ")).collect();
     let mut definitions = format!("{TABLES}transformations:\n");
     for (index, (sql, _)) in cases.iter().enumerate() {
         let is_query = sql.starts_with("SELECT") || sql.starts_with("WITH") || sql.starts_with("FROM");

@@ -1,3 +1,3 @@
 name: northwind
 dialect: sqlserver
-targets: [sqlserver, postgres, duckdb]
+targets: [sqlserver, postgres, duckdb, trino]

@@ -9,7 +9,7 @@ use super::report::Report;
 use super::scope::{Built, Scope};
 use super::settings::Settings;
 use super::sql::Parsed;
-use super::{macros, names};
+use super::{macros, names, support};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Extras, Kind, Naming, Object, Operation, Persisting, PersistingType, Sql, Symbol};
 use crate::query::{Resolved, Script};
@@ -93,6 +93,9 @@ pub fn resolve(
                 extras.objects.sort();
                 extras.objects.dedup();
             }
+        }
+        if let Some(Built { object, .. }) = &built[*index] {
+            support::check_routine(&declarations.all[*index], object, settings, &mut found);
         }
         macros::explain(&parsed.calls, &mut found);
         found.allow(declarations.all[*index].body.allowed());

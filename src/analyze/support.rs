@@ -22,10 +22,7 @@ pub fn check(declaration: &Declaration, object: &Object, settings: &Settings, re
             check.operation(&spec.indexes, [&spec.pre_script, &spec.post_script]);
             check.history(spec);
         }
-        Body::Persisting(spec) => {
-            check.operation(&spec.indexes, [&spec.pre_script, &spec.post_script]);
-            check.routine(key(&spec.procedure), object);
-        }
+        Body::Persisting(spec) => check.operation(&spec.indexes, [&spec.pre_script, &spec.post_script]),
         _ => return,
     }
     let adopts = object.operation().is_some_and(|operation| operation.adopt).then_some(declaration.span);
@@ -35,6 +32,13 @@ pub fn check(declaration: &Declaration, object: &Object, settings: &Settings, re
         "a script cannot check a table that may not exist",
         "deploy a new table and copy the rows",
     );
+}
+
+/// Once the object's routines have been resolved.
+pub fn check_routine(declaration: &Declaration, object: &Object, settings: &Settings, report: &mut Report) {
+    if let (Body::Persisting(spec), true) = (declaration.body, settings.has_target(Engine::Trino)) {
+        Check { report }.routine(key(&spec.procedure), object);
+    }
 }
 
 struct Check<'a> {

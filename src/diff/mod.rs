@@ -2,6 +2,7 @@
 //!
 //! The scripts decide the same in SQL (`emit/shared/compare.sql`), from the same records.
 
+mod iceberg;
 mod objects;
 pub mod render;
 pub mod revision;

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::Verdict::{Abandoned, Refused, Safe};
-use super::{Action, Change, Diff, ObjectDiff, id, table};
+use super::{Action, Change, Diff, ObjectDiff, iceberg, id, table};
 use crate::emit::{ObjectState, State, TableState};
 use crate::model::derived::OBJECTS;
 use crate::plan::Keeps;
@@ -99,6 +99,12 @@ impl Pairing<'_> {
         let found =
             names(new).filter_map(|name| self.before.get(&name)).filter(|old| !(is_view(old) && self.has_records));
         let old = match found.collect::<Vec<_>>()[..] {
+            [] if namesake.is_some() && iceberg::holds(table) => {
+                return (
+                    Action::Changed,
+                    vec![Refused.since("It is to be a table, and is a view. Drop the view.", &[])],
+                );
+            }
             [] if namesake.is_some() => {
                 return (Action::Changed, vec![Safe.since("The view is dropped, and a table takes its name.", &[])]);
             }

@@ -1,7 +1,7 @@
 //! What happens to a table that exists, column by column.
 
 use super::Verdict::{Abandoned, Rebuild, Refused, Safe};
-use super::{Change, id};
+use super::{Change, iceberg, id};
 use crate::emit::{ColumnState, TableState};
 use crate::plan::Keeps;
 
@@ -34,6 +34,10 @@ pub fn alter(old: &TableState, new: &TableState) -> Vec<Change> {
     let leftovers = leftovers(old, &matches);
     let mut changes = Vec::new();
     for Match { new: column, old } in &matches {
+        if let Some(refusal) = iceberg::refusal(old.first().copied(), column, new.keeps) {
+            changes.push(refusal);
+            continue;
+        }
         match old[..] {
             [] => changes.push(add(column, new.keeps)),
             [old] => changes.extend(carry_on(old, column, new.keeps)),
@@ -109,6 +113,9 @@ fn carry_on(old: &ColumnState, new: &ColumnState, keeps: Keeps) -> Vec<Change> {
     let words = [new.name.as_str(), &old.ty, &new.ty];
     if !new.record.capacity.holds(&old.record.capacity) {
         changes.push(match keeps {
+            Keeps::Copies | Keeps::Deliveries if new.iceberg_type.is_some() => {
+                Safe.of_column("Column {} changes from {} to {}. Its values stay as they are.", &words)
+            }
             Keeps::History => Refused.of_column(
                 "Column {} would change from {} to {}, which could alter rows that cannot be loaded again. \
                  Keep its type, or use a new column.",
@@ -144,7 +151,9 @@ fn carry_on(old: &ColumnState, new: &ColumnState, keeps: Keeps) -> Vec<Change> {
 
 fn rekey(column: &ColumnState, keeps: Keeps) -> Change {
     let (verdict, sentence) = match keeps {
-        Keeps::Copies => (Rebuild, "Column {} changes its part in the key. The table is empty until the next load."),
+        Keeps::Copies if column.iceberg_type.is_none() => {
+            (Rebuild, "Column {} changes its part in the key. The table is empty until the next load.")
+        }
         _ => (Refused, "Column {} would change its part in the key, which the stored rows depend on."),
     };
     verdict.of_column(sentence, &[&column.name])

@@ -55,6 +55,9 @@ pub struct ColumnState {
     /// In the project's dialect.
     #[serde(rename = "type")]
     pub ty: String,
+    /// Its type in Iceberg, if the target is Trino.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub iceberg_type: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub required: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -79,7 +82,7 @@ impl State {
                 fingerprint: plan::fingerprint(if is_view { &section.definition } else { &section.routine }),
                 settings: settings(object, engine),
                 gives: object.columns.iter().filter(|_| is_view).map(typed).collect(),
-                table: object.is_created_table().then(|| table(warehouse, object)),
+                table: object.is_created_table().then(|| table(warehouse, object, engine)),
             }
         };
         State {
@@ -90,13 +93,14 @@ impl State {
     }
 }
 
-fn table(warehouse: &Warehouse, object: &Object) -> TableState {
+fn table(warehouse: &Warehouse, object: &Object, engine: Engine) -> TableState {
     let TableRecord { keeps, columns } = TableRecord::of(warehouse, object);
     let policy =
         |name: &Name| if let Kind::Historization(history) = &object.kind { history.policy(name) } else { None };
     let column = |(column, record): (&Column, ColumnRecord)| ColumnState {
         name: column.name.to_string(),
         ty: column.ty.display(warehouse.dialect),
+        iceberg_type: (engine == Engine::Trino).then(|| column.ty.display(engine)),
         required: !column.nullable,
         scd: policy(&column.name).map(word),
         renamed_from: texts(object.renamed.of_column(&column.name)),

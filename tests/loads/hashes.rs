@@ -3,7 +3,7 @@
 use sha2::{Digest, Sha256};
 
 use super::NO_ROWS;
-use crate::support::{Engine, Warehouse, assert_refused, assert_rows, on_each_engine};
+use crate::support::{Engine, Warehouse, assert_refused, assert_rows, on_each_engine, on_trino};
 
 on_each_engine!(
     each_type_is_hashed_as_its_documented_text,
@@ -12,6 +12,7 @@ on_each_engine!(
     a_computed_hash_identifies_records,
     a_delivered_hash_makes_the_business_key_an_ordinary_column,
 );
+on_trino!(each_type_is_hashed_alike_in_one_statement);
 
 fn digest(parts: &[Option<&str>]) -> String {
     let text: String =
@@ -23,6 +24,7 @@ fn hex(engine: Engine, column: &str) -> String {
     match engine {
         Engine::Postgres => format!("encode({column}, 'hex')"),
         Engine::DuckDb => format!("lower(hex({column}))"),
+        Engine::Trino => format!("lower(to_hex({column}))"),
     }
 }
 
@@ -57,7 +59,8 @@ const TYPES: &[(&str, &[(&str, &str)])] = &[
     ("rowversion", &[("'JJJJzzzz'", "4a4a4a4a7a7a7a7a")]),
 ];
 
-fn each_type_is_hashed_as_its_documented_text(w: &mut Warehouse) {
+/// `DWH.Part` has the hash `Hn` of each column `Cn` of `IMP.Part`.
+fn deploy_hashes(w: &mut Warehouse) {
     let list = |item: &dyn Fn(usize) -> String| (0..TYPES.len()).map(item).collect::<Vec<_>>().join(", ");
     let columns = list(&|n| format!("C{n}: '{}'", TYPES[n].0));
     let hashes = list(&|n| format!("H{n}: {{hash_of: [C{n}]}}"));
@@ -69,6 +72,10 @@ fn each_type_is_hashed_as_its_documented_text(w: &mut Warehouse) {
           DWH.Part: {{sql: SELECT * FROM IMP.Part, columns: {{{hashes}}}}}
         "
     ));
+}
+
+fn each_type_is_hashed_as_its_documented_text(w: &mut Warehouse) {
+    deploy_hashes(w);
     // None of the session's formats may reach the text.
     if w.engine == Engine::Postgres {
         w.db.execute("SET DateStyle = 'German, DMY'; SET bytea_output = 'escape'");
@@ -83,6 +90,25 @@ fn each_type_is_hashed_as_its_documented_text(w: &mut Warehouse) {
         }
     }
     assert_rows(wrong, NO_ROWS);
+}
+
+/// A value of each type at a time, since a statement is dear.
+fn each_type_is_hashed_alike_in_one_statement(w: &mut Warehouse) {
+    deploy_hashes(w);
+    let hashes: Vec<_> = (0..TYPES.len()).map(|n| hex(w.engine, &format!("H{n}"))).collect();
+    for at in 0..4 {
+        let literal = |(_, values): &(&str, &[(&str, &str)])| match values.get(at) {
+            Some((literal, text)) if literal.starts_with("'\\x") && text.len() == 2 => format!("X'{text}'"),
+            Some((literal, _)) => literal.to_string(),
+            None => "NULL".into(),
+        };
+        w.fill("IMP.Part", &format!("({})", TYPES.iter().map(literal).collect::<Vec<_>>().join(", ")));
+        let row = w.rows("DWH.Part", &hashes.join(", ")).concat();
+        let hashed = TYPES.iter().zip(row.split(" | "));
+        let wrong = hashed.filter(|((_, values), hash)| *hash != digest(&[values.get(at).map(|(_, text)| *text)]));
+        assert_eq!(row.split(" | ").count(), TYPES.len());
+        assert_rows(wrong.map(|((name, _), _)| format!("value {at} of {name}")).collect(), NO_ROWS);
+    }
 }
 
 const HASHED_KEY: &str = "

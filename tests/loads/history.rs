@@ -1,7 +1,7 @@
 //! The rules of a historization, one scenario each.
 
 use super::{NO_ROWS, historized, priced_history};
-use crate::support::{Engine, Project, Warehouse, assert_refused, assert_rows, on_each_engine};
+use crate::support::{Engine, Project, Warehouse, assert_refused, assert_rows, on_each_engine, on_trino};
 
 on_each_engine!(
     a_tracked_change_starts_a_version,
@@ -22,6 +22,7 @@ on_each_engine!(
     hundreds_of_columns_are_all_compared,
     a_large_delivery_is_counted_exactly,
 );
+on_trino!(a_returning_key_leaves_a_gap_and_recalls_its_last_fixed_values, a_delta_load_closes_nothing_and_may_be_empty);
 
 const COLUMNS: &str = "Id, Price, Label, Origin";
 

@@ -54,7 +54,7 @@ fn a_failure_is_logged_where_the_engine_can_and_holds_no_data(w: &mut Warehouse)
         assert_refused(w.try_load(2, "(918273645, 1), (918273645, 2)"), &["Part"]);
         let expected: &[&str] = match w.engine {
             Engine::Postgres => &["day 1 | succeeded", "day 2 | failed"],
-            Engine::DuckDb => &["day 1 | succeeded"],
+            Engine::DuckDb | Engine::Trino => &["day 1 | succeeded"],
         };
         assert_rows(w.rows("CFG.LOAD_LOG", "load_time, outcome"), expected);
         let everything = w.rows("CFG.LOAD_LOG", "*").join("\n");

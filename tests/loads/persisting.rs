@@ -1,7 +1,7 @@
 //! What each type of persisting leaves in its table.
 
 use super::{INCREMENTAL, MERGE, MIRRORS, NO_ROWS, RENAMING, SWITCHING, TRUNCATE, for_each, persisted};
-use crate::support::{Warehouse, assert_refused, assert_rows, on_each_engine};
+use crate::support::{Warehouse, assert_refused, assert_rows, on_each_engine, on_trino};
 
 on_each_engine!(
     full_and_merge_make_the_table_equal_the_view,
@@ -18,6 +18,7 @@ on_each_engine!(
     historical_leaves_closed_versions_alone,
     manual_runs_the_body_written_for_the_target,
 );
+on_trino!(incremental_with_a_key_takes_new_rows_at_the_maximum_too, historical_follows_current_versions);
 
 fn full_and_merge_make_the_table_equal_the_view(w: &mut Warehouse) {
     for_each(w, MIRRORS, |w, options| {

@@ -1,7 +1,7 @@
 //! Deliveries and load times that a historization must not accept.
 
 use super::{NO_ROWS, TRUNCATE, for_each, historized, persisted, priced_history};
-use crate::support::{Warehouse, assert_refused, assert_rows, day, on_each_engine};
+use crate::support::{Warehouse, assert_refused, assert_rows, day, on_each_engine, on_trino};
 
 on_each_engine!(
     a_duplicate_key_is_refused_whatever_is_stored,
@@ -17,6 +17,7 @@ on_each_engine!(
     a_load_time_may_be_at_most_a_day_ahead,
     a_value_is_never_cut_to_fit,
 );
+on_trino!(an_empty_source_can_close_every_key, a_load_that_writes_nothing_may_have_any_earlier_time);
 
 fn a_duplicate_key_is_refused_whatever_is_stored(w: &mut Warehouse) {
     w.deploy(&priced_history(""));

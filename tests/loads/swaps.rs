@@ -17,6 +17,7 @@ fn catalog(w: &mut Warehouse) -> Vec<String> {
              UNION ALL
              SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint WHERE connamespace = 'dwh'::regnamespace"
         }
+        Engine::Trino => unreachable!("it has no swaps"),
         Engine::DuckDb => {
             "SELECT table_name, table_type FROM information_schema.tables WHERE table_schema = 'DWH'
              UNION ALL SELECT index_name, sql FROM duckdb_indexes() WHERE schema_name = 'DWH'

@@ -153,6 +153,7 @@ fn letter_case_counts_whatever_the_collation(w: &mut Warehouse) {
              ALTER TABLE stg.part ALTER label TYPE varchar(4) COLLATE caseless;"
         }
         Engine::DuckDb => "SET default_collation = 'nocase'",
+        Engine::Trino => unreachable!("it has no collations"),
     });
     w.load(1, "(1, 'bolt')");
     assert_rows(w.rows("IMP.Part", "Label = 'BOLT'"), &["true"]);

@@ -147,6 +147,7 @@ fn indexes(w: &mut Warehouse, schema: &str) -> Vec<String> {
     let all = match w.engine {
         Engine::Postgres => "SELECT schemaname, indexname FROM pg_indexes WHERE indexname NOT LIKE 'pk%'",
         Engine::DuckDb => "SELECT schema_name, index_name FROM duckdb_indexes()",
+        Engine::Trino => unreachable!("it has no indexes"),
     };
     w.rows(&format!("({all}) AS i (place, name) WHERE lower(place) = lower('{schema}')"), "lower(name)")
 }

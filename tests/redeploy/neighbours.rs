@@ -26,6 +26,7 @@ fn another_persons_index_is_never_lost(w: &mut Warehouse) {
     match w.engine {
         Engine::Postgres => outcome.unwrap(),
         Engine::DuckDb => assert_refused(outcome, &["STG.Part", "the index theirs"]),
+        Engine::Trino => unreachable!("it has no indexes"),
     }
     assert!(indexes(w, "STG").contains(&"theirs".into()));
 }

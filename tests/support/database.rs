@@ -9,6 +9,7 @@ pub type Outcome<T = ()> = Result<T, String>;
 pub enum Engine {
     Postgres,
     DuckDb,
+    Trino,
 }
 
 impl Engine {
@@ -17,6 +18,7 @@ impl Engine {
         match self {
             Engine::Postgres => "postgres",
             Engine::DuckDb => "duckdb",
+            Engine::Trino => "trino",
         }
     }
 }
@@ -42,6 +44,13 @@ pub trait Database: Send {
         if let Err(message) = self.try_execute(sql) {
             panic!("{message}\nin: {sql}");
         }
+    }
+
+    /// Replaces a table's rows with those of a VALUES list, which may be empty.
+    #[track_caller]
+    fn fill(&mut self, table: &str, values: &str) {
+        let insert = if values.is_empty() { String::new() } else { format!("INSERT INTO {table} VALUES {values};") };
+        self.execute(&format!("DELETE FROM {table}; {insert}"));
     }
 
     /// Each row as one line: `1 | text | NULL`.

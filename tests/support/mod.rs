@@ -5,6 +5,7 @@ mod duckdb;
 mod postgres;
 mod project;
 pub mod tools;
+mod trino;
 pub mod tsql;
 mod warehouse;
 
@@ -32,6 +33,23 @@ macro_rules! on_each_engine {
     )+};
 }
 pub(crate) use on_each_engine;
+
+/// Makes a test `on_trino::scenario` of each. A load takes seconds there, so only some scenarios run on it.
+macro_rules! on_trino {
+    ($($scenario:ident),+ $(,)?) => {
+        mod on_trino {
+            use $crate::support::{Engine, Warehouse};
+            $(
+                #[test]
+                #[ignore = "it needs a cluster: scripts/test --trino"]
+                fn $scenario() {
+                    super::$scenario(&mut Warehouse::new(Engine::Trino));
+                }
+            )+
+        }
+    };
+}
+pub(crate) use on_trino;
 
 /// Compares rows in any order.
 #[track_caller]

@@ -2,6 +2,7 @@
 
 use super::duckdb::DuckDb;
 use super::postgres::Postgres;
+use super::trino::Trino;
 use super::{Database, Engine, Outcome, Project};
 
 pub struct Warehouse {
@@ -21,6 +22,7 @@ impl Warehouse {
         let db: Box<dyn Database> = match engine {
             Engine::Postgres => Box::new(Postgres::create()),
             Engine::DuckDb => Box::new(DuckDb::create()),
+            Engine::Trino => Box::new(Trino::create()),
         };
         Self { engine, db, project: Project::new("", "") }
     }
@@ -29,7 +31,7 @@ impl Warehouse {
     #[track_caller]
     pub fn build(&mut self, definitions: &str) {
         self.project = Project::new("dialect: sqlserver\ntargets: [sqlserver, postgres, duckdb]", definitions);
-        self.project.build();
+        self.compile();
     }
 
     /// Builds as [`Self::build`] does, and deploys.
@@ -43,8 +45,18 @@ impl Warehouse {
     #[track_caller]
     pub fn deploy_project(&mut self, project: Project) {
         self.project = project;
-        self.project.build();
+        self.compile();
         self.apply();
+    }
+
+    /// Trino is among no scenario's targets, since it refuses some of them.
+    #[track_caller]
+    fn compile(&self) {
+        if self.engine != Engine::Trino {
+            return self.project.build();
+        }
+        let output = self.project.dwhc(&["build", "--target", "trino"]);
+        assert!(output.status.success(), "the build failed:\n{}", String::from_utf8_lossy(&output.stderr));
     }
 
     #[track_caller]
@@ -72,14 +84,14 @@ impl Warehouse {
                 let script = self.script("run.sql");
                 format!("SET VARIABLE load_time = TIMESTAMP '{load_time}';\n{script}\nRESET VARIABLE load_time;")
             }
+            Engine::Trino => self.script("run.sql").replace(":load_time", &format!("'{load_time}'")),
         })
     }
 
     /// Replaces a table's rows with those of a VALUES list, which may be empty.
     #[track_caller]
     pub fn fill(&mut self, table: &str, values: &str) {
-        let insert = if values.is_empty() { String::new() } else { format!("INSERT INTO {table} VALUES {values};") };
-        self.db.execute(&format!("DELETE FROM {table}; {insert}"));
+        self.db.fill(table, values);
     }
 
     /// Fills `IMP.Part`, the source in most scenarios, and runs every package on that [`day`].

@@ -40,3 +40,10 @@ persistings:
         SELECT ProductID, UnitsInStock FROM DM.Stock
         ON CONFLICT (ProductID) DO UPDATE SET UnitsInStock = LEAST(lowest.UnitsInStock, excluded.UnitsInStock);
       duckdb: *upsert
+      trino: |
+        MERGE INTO DM.LowestStock_T AS lowest
+        USING DM.Stock AS today ON today.ProductID = lowest.ProductID
+        WHEN MATCHED AND today.UnitsInStock < lowest.UnitsInStock THEN
+            UPDATE SET UnitsInStock = today.UnitsInStock
+        WHEN NOT MATCHED THEN
+            INSERT (ProductID, UnitsInStock) VALUES (today.ProductID, today.UnitsInStock);

@@ -12,7 +12,7 @@ use std::rc::Rc;
 use client::Client;
 pub use server::Server;
 
-use super::{Connection, Destination, Result, Row, Rows, interrupt, is_binary, statements};
+use super::{Connection, Destination, Error, Result, Row, Rows, interrupt, is_binary, statements};
 use crate::emit;
 use crate::spec::Engine;
 
@@ -69,7 +69,12 @@ impl Connection for Trino {
     }
 
     fn call(&mut self, routine: &str, arguments: &[(&str, &str)]) -> Result {
-        self.execute(&bind(routine, arguments))
+        let script = bind(routine, arguments);
+        let statements = statements::split(&script);
+        let Some((log, load)) = statements.split_last() else { return Ok(()) };
+        load.iter().try_for_each(|statement| self.client.run(statement).map(drop))?;
+        let unlogged = |error| Error::Unreachable(format!("the load was committed, but could not be logged: {error}"));
+        interrupt::deferred(|| self.client.run(log)).map(drop).map_err(unlogged)
     }
 
     /// The rows gather in a table of their own, which then replaces the other in one statement.

@@ -14,6 +14,9 @@ use crate::plan::{Assignment, Branch, Check, Effect, Expr, Field, Folded, Rows, 
 /// New versions are numbered within this many lanes, since one sequence would take all of them through one node.
 const LANES: u32 = 64;
 
+/// Rows from nowhere. A union with plain VALUES would run on one node, where a full join runs on all.
+const IDLE: &str = "(VALUES 1) AS one (n) FULL JOIN (VALUES 2) AS two (n) ON one.n = two.n";
+
 /// The load's statement, and that of its entry in the log.
 pub fn write(writer: &Writer, warehouse: &Warehouse, object: &Object) -> Result<[String; 2], Error> {
     let misfit =
@@ -127,13 +130,13 @@ impl Load<'_> {
         items.extend(rows.fields.iter().map(|field| writer.expr(&rows.source.column(&field.name))));
         let idle = ["0".to_owned()].into_iter().chain(items.iter().skip(1).map(|_| "NULL".into()));
         let query = format!(
-            "{}\nFROM {}\nCROSS JOIN UNNEST(ARRAY[\n{}\n]) AS branch (number)\nWHERE branch.number IS NOT NULL\nUNION ALL\n{}",
+            "{}\nFROM {}\nCROSS JOIN UNNEST(ARRAY[\n{}\n]) AS branch (number)\nWHERE branch.number IS NOT NULL\nUNION ALL\n{}\nFROM {IDLE}",
             clause("SELECT", &list(items.clone())),
             writer.source(&rows.source),
             indent(&taken.collect::<Vec<_>>().join(",\n"), 4),
             clause("SELECT", &list(idle)),
         );
-        let why = "One row for each write, and one that writes nothing, so that the checks always run.";
+        let why = "One row for each write, and two that write nothing, so that the checks always run.";
         format!("{}\n{}", comment(why), writer.dialect.stage_query("dwhc_writes", &query))
     }
 

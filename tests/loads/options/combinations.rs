@@ -7,9 +7,10 @@ use std::fmt::Display;
 use super::definition::{COLUMNS, Definition, Dice};
 use super::reference::{Load, Row, Values, Version};
 use super::{project, run};
-use crate::support::{Warehouse, on_each_engine};
+use crate::support::{Engine, Project, Warehouse, on_each_engine, on_trino};
 
 on_each_engine!(any_options_follow_the_rules);
+on_trino!(the_options_that_fit_one_statement_follow_the_rules);
 
 /// They share a project, whose T-SQL is then validated once.
 const COMBINATIONS: usize = 20;
@@ -33,6 +34,38 @@ fn any_options_follow_the_rules(w: &mut Warehouse) {
     }
 }
 
+/// Without the options that Trino is refused.
+fn for_trino(count: usize, dice: &mut Dice) -> (Vec<(String, Definition)>, Project) {
+    let plain = |drawn| Definition { calculates_step: false, calculates_total: false, scripts: false, ..drawn };
+    let fits = |one: &Definition| !one.source_has_versions && !one.policies.contains(&"overwrite_history");
+    let drawn = std::iter::repeat_with(|| plain(Definition::draw(dice))).filter(fits);
+    let all: Vec<_> = (0..count).map(|at| format!("P{at}")).zip(drawn).collect();
+    let yaml: String = all.iter().map(|(name, definition)| definition.yaml(name)).collect();
+    (
+        all,
+        Project::new(
+            "dialect: sqlserver\ntargets: [trino]\nvariables: {Region: {type: int}}",
+            &format!("{SHARED}{yaml}"),
+        ),
+    )
+}
+
+#[test]
+fn all_that_trino_is_not_refused_folds_into_one_statement() {
+    let (all, project) = for_trino(200, &mut Dice::new(1));
+    project.build();
+    assert_eq!(project.read("build/trino/run.sql").matches("\nMERGE INTO ").count(), all.len());
+}
+
+fn the_options_that_fit_one_statement_follow_the_rules(w: &mut Warehouse) {
+    let mut dice = Dice::new(1);
+    let (all, project) =
+        for_trino(std::env::var("DWHC_TEST_SEEDS").map_or(2, |count| count.parse().unwrap()), &mut dice);
+    w.deploy_project(project);
+    let versions: usize = all.iter().map(|(name, definition)| check(w, name, definition, &mut dice)).sum();
+    assert!(versions > 2 * all.len(), "the loads made only {versions} versions");
+}
+
 /// Gives the number of versions in the end.
 fn check(w: &mut Warehouse, name: &str, definition: &Definition, dice: &mut Dice) -> usize {
     let (mut history, mut time, mut story) = (Vec::<Version>::new(), 6, definition.yaml(name));
@@ -42,10 +75,14 @@ fn check(w: &mut Warehouse, name: &str, definition: &Definition, dice: &mut Dice
         let (delivery, region) = (delivery(definition, time, &mut states, dice), dice.pick(&[1, 1, 1, 2]));
         let values = delivery.iter().map(values).collect::<Vec<_>>().join(", ");
         story += &format!("day {time}, region {region}: {values}\n");
-        w.db.execute("DELETE FROM CFG.LOAD_LOG; DELETE FROM IMP.Audit;");
+        if w.engine != Engine::Trino {
+            w.db.execute("DELETE FROM CFG.LOAD_LOG; DELETE FROM IMP.Audit;");
+        }
         w.fill(&format!("IMP.{name}"), &values);
         let expected = Load { definition, time, region, history: history.clone() }.apply(&delivery);
         match (run(w, name, time as u32, &[("Region", &region.to_string())]), expected) {
+            // Its log has no counts.
+            (Ok(()), Ok(next)) if w.engine == Engine::Trino => history = next,
             (Ok(()), Ok(next)) => {
                 let logged = w.rows("CFG.LOAD_LOG", "rows_inserted, rows_updated, rows_closed");
                 assert_eq!(logged, [counts(&history, &next)], "the log of\n{story}");

@@ -26,6 +26,9 @@ fn run(w: &mut Warehouse, package: &str, on_day: u32, variables: &[(&str, &str)]
             let set: String = values().map(|(name, value)| format!("SET VARIABLE {name} = {value};\n")).collect();
             set + &w.script(&format!("run/{package}.sql"))
         }
+        Engine::Trino => values().fold(w.script(&format!("run/{package}.sql")), |script, (name, value)| {
+            script.replace(&format!("(:{} ", name.to_lowercase()), &format!("({value} "))
+        }),
     };
     let outcome = w.db.try_execute(&sql);
     for (name, _) in values().filter(|_| w.engine == Engine::DuckDb) {
