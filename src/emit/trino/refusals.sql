@@ -1,8 +1,10 @@
-{# The shared comparison needs work tables, and decides on changes that Trino cannot make. This only refuses. #}
+{# The shared comparison needs work tables, and decides on changes that Trino cannot make. This only refuses.
+   Asked for several names, Trino 434 may list a table once for each, hence DISTINCT. #}
 dwhc_found AS (
     SELECT n.*, c.table_type = 'VIEW' AS is_view, COALESCE(r.kind, '') AS old_kind, COUNT(*) OVER (PARTITION BY n.id) AS names
     FROM dwhc_names AS n
-    JOIN information_schema.tables AS c ON c.table_schema = n.schema_name AND c.table_name = n.object_name
+    JOIN (SELECT DISTINCT table_schema, table_name, table_type FROM information_schema.tables) AS c
+        ON c.table_schema = n.schema_name AND c.table_name = n.object_name
     LEFT JOIN {{ objects }} AS r ON r.id = n.known_as
     WHERE c.table_schema IN ({{ schema_names }})
 ),
@@ -11,7 +13,8 @@ dwhc_old_columns AS (
            r.key_role, r.is_written,
            COUNT(*) OVER (PARTITION BY f.id, COALESCE(n.id, c.column_name)) AS names
     FROM dwhc_found AS f
-    JOIN information_schema.columns AS c ON c.table_schema = f.schema_name AND c.table_name = f.object_name
+    JOIN (SELECT DISTINCT table_schema, table_name, column_name, data_type FROM information_schema.columns) AS c
+        ON c.table_schema = f.schema_name AND c.table_name = f.object_name
     LEFT JOIN dwhc_former_columns AS n ON n.object_id = f.id AND n.former_id = c.column_name
     LEFT JOIN {{ object_columns }} AS r ON r.object_id = f.known_as AND r.id = c.column_name
     WHERE c.table_schema IN ({{ schema_names }})
