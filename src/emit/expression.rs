@@ -1,6 +1,6 @@
 //! A plan's expressions and queries as text.
 
-use super::layout::{clause, enclose, hang, indent, is_short, list};
+use super::layout::{WIDTH, clause, enclose, hang, indent, list};
 use super::writer::Writer;
 use crate::model::{Name, Type};
 use crate::plan::{Expr, Order, Relation, Select, Source};
@@ -9,7 +9,7 @@ impl Writer {
     pub fn expr(&self, expr: &Expr) -> String {
         let dialect = self.dialect;
         match expr {
-            Expr::Column(alias, name) => format!("{alias}.{}", self.name(name)),
+            Expr::Column(alias, name) => [alias, ".", &self.name(name)].concat(),
             Expr::Variable(name) => dialect.variable(name),
             Expr::Text(text) => dialect.literal(text),
             Expr::Number(number) => number.to_string(),
@@ -155,6 +155,5 @@ fn is_compound(condition: &Expr) -> bool {
 }
 
 fn on_one_line_if_short(text: String) -> String {
-    let joined = text.replace('\n', " ");
-    if is_short(&joined) && !text.contains("\n ") { joined } else { text }
+    if text.len() <= WIDTH && !text.contains("\n ") { text.replace('\n', " ") } else { text }
 }

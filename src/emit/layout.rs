@@ -3,24 +3,32 @@
 //! Only dwhc's own SQL passes through [`indent`]: it would change a user's string that spans lines.
 
 /// Lists longer than this are broken, which leaves room for a procedure's indentation.
-const WIDTH: usize = 92;
+pub const WIDTH: usize = 92;
 
 /// Moves every line to the right.
 pub fn indent(text: &str, spaces: usize) -> String {
-    " ".repeat(spaces) + &hang(text, spaces)
+    around(&" ".repeat(spaces), text, spaces, "")
 }
 
 /// Moves every line but the first to the right, for text that continues a line.
 pub fn hang(text: &str, spaces: usize) -> String {
-    let mut lines = text.split('\n');
-    let mut result = String::with_capacity(text.len() + text.len() / 4);
-    result.push_str(lines.next().unwrap_or_default());
-    for line in lines {
-        result.push('\n');
-        result.extend(std::iter::repeat_n(' ', if line.is_empty() { 0 } else { spaces }));
-        result.push_str(line);
+    around("", text, spaces, "")
+}
+
+/// All nested text passes through here once for each level, so it allocates once.
+fn around(before: &str, text: &str, spaces: usize, after: &str) -> String {
+    let margin = " ".repeat(spaces);
+    let mut result = String::with_capacity(before.len() + text.len() + text.len() / 4 + after.len());
+    result.push_str(before);
+    let mut start = 0;
+    for end in memchr::memchr_iter(b'\n', text.as_bytes()) {
+        result.push_str(&text[start..=end]);
+        start = end + 1;
+        if text.as_bytes().get(start).is_some_and(|&next| next != b'\n') {
+            result.push_str(&margin);
+        }
     }
-    result
+    result + &text[start..] + after
 }
 
 pub fn is_short(text: &str) -> bool {
@@ -29,7 +37,7 @@ pub fn is_short(text: &str) -> bool {
 
 /// Items with commas between them, as many to a line as fit.
 pub fn list(items: impl IntoIterator<Item = String>) -> String {
-    let (mut result, mut used) = (String::new(), 0);
+    let (mut result, mut used) = (String::with_capacity(WIDTH), 0);
     for item in items {
         let length = if item.contains('\n') { WIDTH } else { item.len() };
         if !result.is_empty() {
@@ -45,12 +53,12 @@ pub fn list(items: impl IntoIterator<Item = String>) -> String {
 
 /// A keyword and what follows it, with further lines aligned under the first.
 pub fn clause(keyword: &str, rest: &str) -> String {
-    format!("{keyword} {}", hang(rest, keyword.len() + 1))
+    around(&[keyword, " "].concat(), rest, keyword.len() + 1, "")
 }
 
 /// In parentheses, on lines of its own if it has several.
 pub fn enclose(text: &str) -> String {
-    if text.contains('\n') { format!("(\n{}\n)", indent(text, 4)) } else { format!("({text})") }
+    if text.contains('\n') { around("(\n    ", text, 4, "\n)") } else { ["(", text, ")"].concat() }
 }
 
 /// Any text as line comments, which nothing in it can end. sqlcmd would expand `$(name)` even here.

@@ -79,7 +79,7 @@ impl Writer {
     }
 
     pub fn name(&self, name: &Name) -> String {
-        self.naming.quote(&self.naming.shorten(name))
+        if self.naming.fits(name) { self.naming.quote(name) } else { self.naming.quote(&self.naming.shorten(name)) }
     }
 
     pub fn names<'a>(&self, names: impl IntoIterator<Item = &'a Name>) -> String {

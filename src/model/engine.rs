@@ -1,5 +1,6 @@
 //! The database engines, and how each of them spells a name.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use sha2::{Digest, Sha256};
@@ -72,10 +73,12 @@ impl Naming {
     /// Always quoted, so that no list of reserved words can fall behind an engine.
     pub fn quote(self, name: &Name) -> String {
         let text = self.stored(name);
-        match self.engine {
-            Engine::SqlServer => format!("[{}]", text.replace(']', "]]")),
-            Engine::Postgres | Engine::DuckDb | Engine::Trino => format!("\"{}\"", text.replace('"', "\"\"")),
-        }
+        let (open, close, doubled) = match self.engine {
+            Engine::SqlServer => ("[", ']', "]]"),
+            Engine::Postgres | Engine::DuckDb | Engine::Trino => ("\"", '"', "\"\""),
+        };
+        let text: Cow<_> = if text.contains(close) { text.replace(close, doubled).into() } else { text.into() };
+        [open, &text, &doubled[1..]].concat()
     }
 
     pub fn quote_object(self, object: &ObjectName) -> String {
