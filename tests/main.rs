@@ -19,3 +19,4 @@ mod testing;
 mod translation;
 mod trino;
 mod tsql_checker;
+mod tutorial;

@@ -72,7 +72,7 @@ fn test(definition: &Definition<spec::Test>, scope: Scope, report: &mut Report) 
         }
         Some(last) => {
             last.expectations.extend(in_the_end);
-            return Some(Test { name: name.clone(), span, loads });
+            return Some(Test { name: name.clone(), description: spec.description.text(), span, loads });
         }
     };
     report.fail(Diagnostic::new(Code::MissingKey, span, format!("the test {} {lack}", value::quote(name)), help))

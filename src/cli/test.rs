@@ -80,6 +80,8 @@ fn chosen<'a>(tests: &'a [Test], filters: &[String]) -> Outcome<Vec<&'a Test>> {
 
 fn describe(Verdict { test, misses, .. }: &Verdict, sources: &Sources, root: &str) -> String {
     let mut text = format!("{}  {}\n", if misses.is_empty() { "ok  " } else { "FAIL" }, printable(&test.name));
+    let about = test.description.iter().filter(|_| !misses.is_empty()).flat_map(|about| about.lines());
+    text.extend(about.map(|line| format!("      {}\n", printable(line))));
     for Miss { span, message, detail } in misses {
         let file = &sources[span.file];
         let place = file.position(span.start);

@@ -6,6 +6,7 @@ use crate::source::Span;
 #[derive(Clone, Debug)]
 pub struct Test {
     pub name: String,
+    pub description: Option<String>,
     pub span: Span,
     /// At least one. What the test expects in the end is with the last.
     pub loads: Vec<TestLoad>,

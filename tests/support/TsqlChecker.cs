@@ -79,7 +79,7 @@ class Declarations
     public readonly List<string> Helpers = new List<string>();
 
     readonly List<string> batches = new List<string>();
-    readonly HashSet<string> declared = new HashSet<string>();
+    readonly HashSet<string> declared = new HashSet<string> { "dbo" };
     readonly Dictionary<string, List<string>> columnsOf = new Dictionary<string, List<string>>();
     // Made outside any procedure, so that every batch and procedure of the session sees them.
     readonly HashSet<string> sessionTables = new HashSet<string>();
