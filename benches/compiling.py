@@ -25,7 +25,7 @@ def dwhc(settings: Settings, name: str, files: dict[str, str]) -> tuple[Cost, in
     """Also how many loads it compiled."""
     folder = write(settings.folder / name, files)
     cost = middle(settings.rounds, folder / "build", lambda: execute([DWHC, "build", folder]))
-    return cost, (folder / "build/duckdb/run.sql").read_text().count("BEGIN TRANSACTION")
+    return cost, (folder / "build/duckdb/run.sql").read_text().count("\nBEGIN;")
 
 
 def dbt(settings: Settings, peer: str, rounds: int, *flags: str) -> tuple[Cost, int]:
