@@ -68,7 +68,8 @@ def one_round(
 
 def compare(settings: Settings, database: Database) -> None:
     tools = {"dwhc": dwhc, "floor": floor} | ({"dbt": dbt, "SQLMesh": sqlmesh} if settings.with_peers else {})
-    seconds, digests = {}, {}
+    seconds: dict[str, list[float]] = {}
+    digests: dict[str, str] = {}
     for name, make in tools.items():
         # DuckDB runs inside the tool, so what the tool costs with next to no rows is taken off.
         idle = [0.0] * len(LOADS)

@@ -42,7 +42,7 @@ def one_round(settings: Settings, database: Database, rows: int) -> dict[tuple[s
     folder = Path(tempfile.mkdtemp(dir=settings.folder))
     dwhc = Dwhc(folder / "dwhc", database, DEFINITIONS)
     dbt = Dbt(folder / "dbt", database, {f"models/by_{how}.sql": model(*parts) for how, parts in MODELS.items()})
-    seconds = {}
+    seconds: dict[tuple[str, str], float] = {}
     for day, delivery in enumerate([workload.insert(1, rows), workload.change(rows)], 1):
         database.sql(delivery)
         dwhc.load(day)

@@ -1,8 +1,8 @@
 //! Follows docs/tutorial.md: types its commands, saves its files, makes its edits, and compares what is printed.
 
-use std::env;
 use std::path::Path;
 use std::process::Command;
+use std::{env, fs};
 
 use crate::support::{Project, tools};
 
@@ -55,7 +55,8 @@ impl Reader {
 fn every_step_does_what_it_says() {
     let mut reader = Reader { home: Project::empty(), folder: String::new() };
     reader.home.write("gitconfig", "[user]\nname = test\nemail = test@example.invalid\n");
-    for block in include_str!("../docs/tutorial.md").split("```").skip(1).step_by(2) {
+    let tutorial = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/tutorial.md")).unwrap();
+    for block in tutorial.split("```").skip(1).step_by(2) {
         let (kind, body) = block.split_once('\n').unwrap();
         match kind.split_once(' ') {
             None if kind == "console" => reader.type_in(body),
