@@ -1,0 +1,1245 @@
+-- Deploys the package Persist_Dimensions of northwind on SQL Server.
+-- Written by dwhc: change the definitions, not this file.
+-- It can be run again at any time: sqlcmd -b -f 65001 -d DATABASE -i FILE
+-- Parts 1 and 2 are bookkeeping. The warehouse's own tables, views and loads start at "3. Tables and views".
+
+-- Filtered indexes need these options, and procedures keep the ones they were created with.
+SET ANSI_NULLS, ANSI_PADDING, ANSI_WARNINGS, ARITHABORT, CONCAT_NULL_YIELDS_NULL, QUOTED_IDENTIFIER ON;
+SET NUMERIC_ROUNDABORT OFF;
+SET NOCOUNT, XACT_ABORT ON;
+GO
+
+-- 1. dwhc's own tables and routines, the same in every script
+
+IF SCHEMA_ID(N'CFG') IS NULL EXEC (N'CREATE SCHEMA [CFG]');
+GO
+
+-- One row for each thing that these scripts created.
+IF OBJECT_ID(N'[CFG].[OBJECTS]', N'U') IS NULL
+BEGIN
+    CREATE TABLE [CFG].[OBJECTS] (
+        [id] nvarchar(440) NOT NULL,
+        [kind] nvarchar(20) NOT NULL,
+        [project] nvarchar(max) NOT NULL,
+        [schema_name] nvarchar(max) NOT NULL,
+        [object_name] nvarchar(max) NOT NULL,
+        -- For an index or a key, its table.
+        [owner_id] nvarchar(440) NOT NULL,
+        [switched] int NOT NULL,
+        -- A hash of the columns and types that loads rely on.
+        [shape] nvarchar(16) NOT NULL,
+        -- A hash of the statements that created it.
+        [fingerprint] nvarchar(16) NOT NULL,
+        -- NULL until the script has run to its end.
+        [deployed_at] datetime2(6) NULL,
+        [last_run_at] datetime2(6) NULL,
+        CONSTRAINT [PK_OBJECTS] PRIMARY KEY ([id])
+    );
+END;
+GO
+
+-- One row for each column of the tables among them.
+IF OBJECT_ID(N'[CFG].[OBJECT_COLUMNS]', N'U') IS NULL
+BEGIN
+    CREATE TABLE [CFG].[OBJECT_COLUMNS] (
+        [object_id] nvarchar(300) NOT NULL,
+        [id] nvarchar(140) NOT NULL,
+        [column_name] nvarchar(max) NOT NULL,
+        [type_name] nvarchar(max) NOT NULL,
+        [family] nvarchar(max) NOT NULL,
+        [key_role] nvarchar(max) NOT NULL,
+        [extent] int NOT NULL,
+        [fraction] int NOT NULL,
+        [variety] int NOT NULL,
+        [is_required] int NOT NULL,
+        -- 0 once the definition no longer has it.
+        [is_written] int NOT NULL,
+        -- 1 until a load has filled the current versions.
+        [is_pending] int NOT NULL,
+        CONSTRAINT [PK_OBJECT_COLUMNS] PRIMARY KEY ([object_id], [id])
+    );
+END;
+GO
+
+-- One row for each run of an operation.
+IF OBJECT_ID(N'[CFG].[LOAD_LOG]', N'U') IS NULL
+BEGIN
+    CREATE TABLE [CFG].[LOAD_LOG] (
+        [package] nvarchar(400) NOT NULL,
+        [target] nvarchar(600) NOT NULL,
+        [load_time] datetime2(6) NOT NULL,
+        [started_at] datetime2(6) NOT NULL,
+        [ended_at] datetime2(6) NOT NULL,
+        [outcome] nvarchar(9) NOT NULL,
+        [rows_inserted] bigint NOT NULL,
+        [rows_updated] bigint NOT NULL,
+        [rows_closed] bigint NOT NULL,
+        [rows_deleted] bigint NOT NULL
+    );
+END;
+GO
+
+-- Compares the script's plan with what is deployed. Either it refuses and changes nothing, or in one transaction it
+-- alters the tables that exist, drops the views and procedures that are gone, and records the plan.
+CREATE OR ALTER PROCEDURE [CFG].[DWHC_ALTER]
+AS
+BEGIN
+    SET NOCOUNT, XACT_ABORT ON;
+    DECLARE @message nvarchar(2048), @statement nvarchar(max), @fault int, @step int = 0;
+
+SELECT * INTO #catalog_tables FROM (
+        SELECT TABLE_SCHEMA COLLATE DATABASE_DEFAULT AS schema_name, TABLE_NAME COLLATE DATABASE_DEFAULT AS object_name,
+               CASE WHEN TABLE_TYPE = 'VIEW' THEN 1 ELSE 0 END AS is_view
+        FROM INFORMATION_SCHEMA.TABLES
+    ) AS staged;
+
+    -- The planned tables that exist, under their own or a former name.
+    SELECT * INTO #found FROM (
+        SELECT p.id, p.schema_name, p.object_name, p.kind, p.keeps, p.adopts, p.switched,
+               n.former_id AS old_id, c.schema_name AS old_schema, c.object_name AS old_name, c.is_view,
+               COALESCE(r.kind, '') AS old_kind, COALESCE(r.switched, 0) AS was_switched,
+               CASE WHEN r.kind = p.kind THEN 1 ELSE 0 END AS is_ours
+        FROM #planned AS p
+        JOIN (
+            SELECT id AS object_id, id AS former_id, schema_name, object_name FROM #planned
+            UNION ALL
+            SELECT object_id, former_id, schema_name, object_name FROM #former_names WHERE column_id = ''
+        ) AS n ON n.object_id = p.id
+        LEFT JOIN [CFG].[OBJECTS] AS r ON r.id = n.former_id
+        JOIN #catalog_tables AS c
+            ON c.schema_name = COALESCE(r.schema_name, n.schema_name)
+            AND c.object_name = COALESCE(r.object_name, n.object_name)
+        WHERE p.keeps <> '' AND NOT (c.is_view = 1 AND COALESCE(r.kind, '') = 'view')
+    ) AS staged;
+
+    -- Their columns, with what was recorded of them.
+    SELECT * INTO #old_columns FROM (
+        SELECT f.id AS object_id, COALESCE(r.id, LOWER(c.column_name)) AS id, c.column_name, c.sort_order,
+               c.type_name AS actual_type, c.is_required AS actually_required,
+               CASE WHEN r.id IS NULL THEN 0 ELSE 1 END AS is_recorded, r.type_name, r.family, r.extent, r.fraction, r.variety,
+               COALESCE(r.key_role, '') AS key_role, COALESCE(r.is_required, 0) AS is_required, r.is_written, r.is_pending
+        FROM #found AS f
+        JOIN (
+            SELECT TABLE_SCHEMA COLLATE DATABASE_DEFAULT AS schema_name, TABLE_NAME COLLATE DATABASE_DEFAULT AS object_name,
+                   COLUMN_NAME COLLATE DATABASE_DEFAULT AS column_name, ORDINAL_POSITION AS sort_order,
+                   CASE WHEN IS_NULLABLE = 'NO' THEN 1 ELSE 0 END AS is_required,
+                   CONCAT(CASE WHEN DATA_TYPE = 'numeric' THEN 'decimal' WHEN DATA_TYPE = 'timestamp' THEN 'rowversion' ELSE DATA_TYPE END, CASE
+                       WHEN DATA_TYPE IN ('decimal', 'numeric') THEN CONCAT('(', NUMERIC_PRECISION, ',', NUMERIC_SCALE, ')')
+                       WHEN DATA_TYPE IN ('time', 'datetime2', 'datetimeoffset') THEN CONCAT('(', DATETIME_PRECISION, ')')
+                       WHEN DATA_TYPE NOT LIKE '%char' AND DATA_TYPE NOT LIKE '%binary' THEN ''
+                       WHEN CHARACTER_MAXIMUM_LENGTH < 0 THEN '(max)'
+                       ELSE CONCAT('(', CHARACTER_MAXIMUM_LENGTH, ')')
+                   END) COLLATE DATABASE_DEFAULT AS type_name
+            FROM INFORMATION_SCHEMA.COLUMNS
+        ) AS c ON c.schema_name = f.old_schema AND c.object_name = f.old_name
+        LEFT JOIN [CFG].[OBJECT_COLUMNS] AS r
+            ON f.is_ours = 1 AND r.object_id = f.old_id AND r.column_name = c.column_name
+    ) AS staged;
+
+    -- What happens to each planned column of theirs.
+    SELECT * INTO #matches FROM (
+        SELECT p.object_id, p.id, p.column_name, p.sort_order, p.type_name, p.family, p.extent, p.fraction, p.key_role, p.is_required,
+               o.id AS old_id, o.column_name AS old_name, o.sort_order AS old_sort_order,
+               COALESCE(o.type_name, o.actual_type) AS old_type, o.actual_type,
+               o.family AS old_family, COALESCE(o.actually_required, 0) AS was_required,
+               COALESCE(o.is_required, 0) AS was_declared_required,
+               CASE
+                   WHEN o.id IS NULL THEN 'added'
+                   WHEN o.is_recorded = 0 THEN CASE WHEN o.actual_type = p.type_name THEN 'same' ELSE 'changed' END
+                   WHEN o.family <> p.family OR o.extent > p.extent OR o.fraction > p.fraction OR o.variety > p.variety THEN 'changed'
+                   WHEN o.type_name <> p.type_name THEN 'widened'
+                   ELSE 'same'
+               END AS change,
+               CASE WHEN f.is_ours = 1 AND COALESCE(o.key_role, '') <> p.key_role AND said.key_role IS NULL THEN 1 ELSE 0 END AS rekeys,
+               CASE WHEN p.guides = 1 AND (o.id IS NULL OR o.is_written = 0) THEN 1 ELSE 0 END AS misguides,
+               CASE WHEN p.fills = 1 AND (o.id IS NULL OR o.is_written = 0 OR o.is_pending = 1) THEN 1 ELSE 0 END AS is_pending
+        FROM #planned_columns AS p
+        JOIN #found AS f ON f.id = p.object_id
+        LEFT JOIN (
+            SELECT object_id, id, id AS old_id FROM #old_columns
+            UNION
+            SELECT n.object_id, n.column_id, o.id
+            FROM #former_names AS n JOIN #old_columns AS o ON o.object_id = n.object_id AND o.id = n.former_id
+            UNION
+            SELECT n.object_id, n.id, o.id
+            FROM #planned_columns AS n JOIN #old_columns AS o ON o.object_id = n.object_id AND o.key_role = n.key_role
+            WHERE n.key_role IN ('surrogate key', 'valid from', 'valid to')
+        ) AS pair ON pair.object_id = p.object_id AND pair.id = p.id
+        LEFT JOIN #old_columns AS o ON o.object_id = pair.object_id AND o.id = pair.old_id
+        LEFT JOIN #former_roles AS said ON said.object_id = p.object_id AND said.column_id = p.id AND said.key_role = o.key_role
+    ) AS staged;
+
+    -- The columns that no definition has any longer. They stay, with their data.
+    SELECT * INTO #leftovers FROM (
+        SELECT o.*
+        FROM #old_columns AS o
+        WHERE NOT EXISTS (SELECT 1 FROM #matches AS m WHERE m.object_id = o.object_id AND m.old_id = o.id)
+    ) AS staged;
+
+    -- The tables whose rows are dropped, for the next load to bring back in their new shape.
+    SELECT * INTO #rebuilt FROM (
+        SELECT f.id
+        FROM #found AS f
+        WHERE f.keeps = 'copies' AND f.is_ours = 1 AND (
+            f.id IN (SELECT object_id FROM #matches WHERE change = 'changed' OR rekeys = 1)
+            OR f.id IN (SELECT object_id FROM #leftovers WHERE key_role <> '')
+        )
+    ) AS staged;
+
+    -- A column that is added to stored rows stays nullable.
+    SELECT * INTO #columns FROM (
+        SELECT m.*, CASE WHEN b.id IS NULL THEN 0 ELSE 1 END AS is_rebuilt,
+               CASE
+                   WHEN m.is_required = 1 AND (m.was_required = 1 OR b.id IS NOT NULL) THEN 1
+                   WHEN m.is_required = 1 AND m.change <> 'added' AND m.was_declared_required = 0 THEN 1
+                   ELSE 0
+               END AS will_be_required
+        FROM #matches AS m
+        LEFT JOIN #rebuilt AS b ON b.id = m.object_id
+    ) AS staged;
+
+    -- The indexes and keys that dwhc made on these tables and no longer wants as they are.
+    SELECT * INTO #stale_indexes FROM (
+        SELECT r.owner_id AS old_id, f.id AS object_id, r.kind, r.schema_name, r.object_name
+        FROM [CFG].[OBJECTS] AS r
+        JOIN #found AS f ON f.old_id = r.owner_id
+        WHERE r.id NOT IN (SELECT id FROM #planned)
+    ) AS staged;
+
+    -- Every reason to refuse that needs no look at the rows. History comes first.
+    SELECT * INTO #problems FROM (
+        SELECT 0 AS sort_order, CONCAT(
+            N'CFG.OBJECTS', ' belongs to the project ', MIN(r.project), '. Give this one another procedure_schema.'
+        ) AS message
+        FROM [CFG].[OBJECTS] AS r
+        WHERE r.project <> (SELECT name FROM #project)
+        HAVING COUNT(*) > 0
+        UNION ALL
+        SELECT 1, CONCAT(f.schema_name, '.', f.object_name, ' exists under more than one of its names. Drop one, or remove renamed_from.')
+        FROM #found AS f
+        GROUP BY f.id, f.schema_name, f.object_name
+        HAVING COUNT(*) > 1
+        UNION ALL
+        SELECT 1, CONCAT(f.schema_name, '.', f.object_name, ' is to be a table, and ', f.old_schema, '.', f.old_name, ' is a view. Drop the view.')
+        FROM #found AS f
+        WHERE f.is_view = 1
+        UNION ALL
+        SELECT 1, CONCAT(f.schema_name, '.', f.object_name, ' is to be a view, and a table has that name. Rename or drop the table.')
+        FROM #planned AS f
+        JOIN #catalog_tables AS c ON c.schema_name = f.schema_name AND c.object_name = f.object_name
+        WHERE f.kind = 'view' AND c.is_view = 0
+        UNION ALL
+        SELECT 1, CONCAT(
+            f.old_schema, '.', f.old_name, ' exists, and dwhc did not create it as a ', f.kind, '. ',
+            CASE WHEN f.kind = 'table' THEN 'To read it, write external: true.' ELSE 'To take it over, write adopt: true.' END
+        )
+        FROM #found AS f
+        WHERE f.is_view = 0 AND f.is_ours = 0 AND f.adopts = 0 AND NOT (f.kind = 'table' AND f.old_kind IN ('', 'view'))
+        UNION ALL
+        SELECT CASE WHEN f.keeps = 'history' THEN 2 ELSE 3 END, CONCAT(f.schema_name, '.', f.object_name, ': the column ', fault.column_name, fault.cause)
+        FROM (
+            SELECT object_id, column_name, 'any' AS concerns, ' exists under a former name too. Drop one, or remove renamed_from.' AS cause
+            FROM #columns GROUP BY object_id, id, column_name HAVING COUNT(*) > 1
+            UNION ALL
+            SELECT object_id, column_name, 'history', CONCAT(
+                CASE WHEN old_type = type_name THEN ' would be narrowed' ELSE CONCAT(' would change from ', old_type, ' to ', type_name) END,
+                ', which could alter rows that cannot be loaded again. Keep its type, or use a new column.'
+            )
+            FROM #columns WHERE change = 'changed'
+            UNION ALL
+            SELECT object_id, column_name, 'history', ' would change its part in the key, which the stored rows depend on.'
+            FROM #columns WHERE rekeys = 1
+            UNION ALL
+            SELECT object_id, column_name, 'history',
+                   ' would be NULL in the stored rows, and the load goes by it. If it was renamed, write renamed_from.'
+            FROM #columns WHERE misguides = 1 AND rekeys = 0
+            UNION ALL
+            SELECT object_id, column_name, 'history', ' would leave the key, which the stored rows depend on.'
+            FROM #leftovers WHERE key_role <> ''
+            UNION ALL
+            SELECT object_id, column_name, 'adoption', ' is missing. Adopt the table as it is, and change it afterwards.'
+            FROM #columns WHERE change = 'added'
+            UNION ALL
+            SELECT object_id, column_name, 'adoption', CONCAT(
+                ' is ', old_type, ', not ', type_name, '. Adopt the table as it is, and change it afterwards.'
+            )
+            FROM #columns WHERE change = 'changed' AND key_role NOT IN ('surrogate key', 'valid from', 'valid to')
+        ) AS fault
+        JOIN #found AS f ON f.id = fault.object_id
+        WHERE fault.concerns = 'any'
+           OR fault.concerns = 'history' AND f.is_ours = 1 AND f.keeps = 'history'
+           OR fault.concerns = 'adoption' AND f.is_ours = 0 AND f.adopts = 1
+    ) AS staged;
+
+    -- The reasons to refuse that only the rows can tell: each query looks for one that stands in the way.
+    -- Where the engine cannot convert between two types at all, any value does. A number that is widened past the
+    -- engine's precision may lose digits too.
+    SELECT * INTO #probes FROM (
+        SELECT CONCAT(
+                   f.schema_name, '.', f.object_name, ': a value in the column ', c.column_name, ' would not survive the change from ', c.old_type,
+                   ' to ', c.type_name, '.'
+               ) AS message,
+               CONCAT('SELECT 1 AS fault FROM ', QUOTENAME(f.old_schema), '.', QUOTENAME(f.old_name), ' WHERE ',
+                   CONCAT('EXISTS (SELECT CAST(', QUOTENAME(c.old_name), ' AS ', CASE WHEN c.actual_type LIKE '%char%' THEN 'varbinary(max)' ELSE c.actual_type END,
+                       ') EXCEPT SELECT CAST(TRY_CAST(TRY_CAST(', QUOTENAME(c.old_name), ' AS ', c.type_name, ') AS ', c.actual_type,
+                       ') AS ', CASE WHEN c.actual_type LIKE '%char%' THEN 'varbinary(max)' ELSE c.actual_type END, '))')) AS query,
+               CONCAT('SELECT 1 AS fault FROM ', QUOTENAME(f.old_schema), '.', QUOTENAME(f.old_name), ' WHERE ', QUOTENAME(c.old_name), ' IS NOT NULL') AS any_value,
+               c.object_id, c.id
+        FROM #columns AS c
+        JOIN #found AS f ON f.id = c.object_id
+        WHERE c.is_rebuilt = 0 AND (c.change = 'changed' OR c.change = 'widened' AND c.family = 'number' AND c.extent + 100.0 * c.fraction > 3800)
+        UNION ALL
+        SELECT CONCAT(f.schema_name, '.', f.object_name, ': the column ', c.column_name, ' holds a NULL, and is to be NOT NULL.'),
+               CONCAT('SELECT 1 AS fault FROM ', QUOTENAME(f.old_schema), '.', QUOTENAME(f.old_name), ' WHERE ', QUOTENAME(c.old_name), ' IS NULL'),
+               NULL, NULL, NULL
+        FROM #columns AS c
+        JOIN #found AS f ON f.id = c.object_id
+        WHERE c.will_be_required = 1 AND c.was_required = 0 AND c.is_rebuilt = 0
+        UNION ALL
+        SELECT CONCAT(f.schema_name, '.', f.object_name, ' cannot be adopted: ', a.cause, '.'), a.query, NULL, NULL, NULL
+        FROM #adoption AS a
+        JOIN #found AS f ON f.id = a.object_id
+        WHERE f.is_ours = 0
+    ) AS staged;
+    INSERT INTO #problems (sort_order, message)
+    SELECT 2, CONCAT(f.schema_name, N'.', f.object_name, N' cannot be adopted: ', c.column_name, N' is no IDENTITY column.')
+    FROM #columns AS c JOIN #found AS f ON f.id = c.object_id
+    WHERE f.is_ours = 0 AND f.adopts = 1 AND c.key_role = 'surrogate key'
+      AND COLUMNPROPERTY(OBJECT_ID(CONCAT(QUOTENAME(f.old_schema), N'.', QUOTENAME(f.old_name))), c.old_name, 'IsIdentity') = 0;
+
+    SELECT @message = STRING_AGG(CAST(message AS nvarchar(max)), NCHAR(10)) WITHIN GROUP (ORDER BY sort_order) FROM #problems;
+    SELECT ROW_NUMBER() OVER (ORDER BY message) AS step, * INTO #numbered_probes FROM #probes;
+    WHILE @message IS NULL AND EXISTS (SELECT 1 FROM #numbered_probes WHERE step > @step)
+    BEGIN
+        SELECT @step = @step + 1, @fault = 0;
+        SELECT @statement = CONCAT(N'IF EXISTS (', query, N') SET @fault = 1;') FROM #numbered_probes WHERE step = @step;
+        BEGIN TRY
+            EXEC sys.sp_executesql @statement, N'@fault int OUTPUT', @fault = @fault OUTPUT;
+        END TRY
+        BEGIN CATCH
+            -- There is no conversion between the two types.
+            SELECT @statement = CONCAT(N'IF EXISTS (', COALESCE(any_value, N'SELECT 1'), N') SET @fault = 1;')
+            FROM #numbered_probes WHERE step = @step;
+            EXEC sys.sp_executesql @statement, N'@fault int OUTPUT', @fault = @fault OUTPUT;
+            UPDATE c SET is_rebuilt = 1
+            FROM #columns AS c JOIN #numbered_probes AS p ON p.object_id = c.object_id AND p.id = c.id WHERE p.step = @step;
+        END CATCH;
+        SELECT @message = message FROM #numbered_probes WHERE step = @step AND @fault = 1;
+    END;
+    IF @message IS NOT NULL
+    BEGIN
+        SET @message = REPLACE(CONCAT(N'Nothing was deployed. ', @message), N'%', N'%%');
+        THROW 50000, @message, 1;
+    END;
+
+    SELECT r.id, r.kind, r.schema_name, r.object_name
+    INTO #gone
+    FROM [CFG].[OBJECTS] AS r
+    LEFT JOIN #planned AS p ON p.id = r.id
+    WHERE r.kind IN ('view', 'procedure') AND (p.kind <> r.kind OR p.id IS NULL AND (SELECT is_whole FROM #project) = 1);
+
+    SELECT ROW_NUMBER() OVER (ORDER BY phase, sort_order) AS step, statement
+    INTO #statements
+    FROM (
+        SELECT 1 AS phase, 0 AS sort_order,
+               CONCAT(N'DROP ', kind, N' IF EXISTS ', QUOTENAME(schema_name), N'.', QUOTENAME(object_name)) AS statement
+        FROM #gone
+        UNION ALL
+        SELECT 2, 0, CONCAT(N'TRUNCATE TABLE ', QUOTENAME(f.old_schema), N'.', QUOTENAME(f.old_name)) FROM #found AS f WHERE f.id IN (SELECT id FROM #rebuilt)
+        UNION ALL
+        -- The clustered ones go last, since dropping one rebuilds the others.
+        SELECT 3, CASE WHEN i.kind = 'primary key' OR i.object_name LIKE N'%[_][_]validity' THEN 1 ELSE 0 END, CASE i.kind
+            WHEN 'index' THEN CONCAT(N'DROP INDEX IF EXISTS ', QUOTENAME(i.object_name), N' ON ', QUOTENAME(f.old_schema), N'.', QUOTENAME(f.old_name))
+            ELSE CONCAT(N'ALTER TABLE ', QUOTENAME(f.old_schema), N'.', QUOTENAME(f.old_name), N' DROP CONSTRAINT IF EXISTS ', QUOTENAME(i.object_name))
+        END
+        FROM #stale_indexes AS i JOIN #found AS f ON f.id = i.object_id
+        UNION ALL
+        SELECT DISTINCT 4, 0, CONCAT(N'CREATE SCHEMA ', QUOTENAME(f.schema_name)) FROM #found AS f WHERE SCHEMA_ID(f.schema_name) IS NULL
+        UNION ALL
+        SELECT 5, 0, CONCAT(
+            N'EXEC sys.sp_rename N''', REPLACE(CONCAT(QUOTENAME(f.old_schema), N'.', QUOTENAME(f.old_name)), N'''', N''''''), N''', N''', REPLACE(f.object_name, N'''', N''''''), N''', N''OBJECT''; ')
+        FROM #found AS f WHERE f.old_schema = f.schema_name AND f.old_name <> f.object_name
+        UNION ALL
+        -- Its old name may be taken in the new schema, and its new name in the old one.
+        SELECT 5, 0, CONCAT(
+            N'EXEC sys.sp_rename N''', REPLACE(CONCAT(QUOTENAME(f.old_schema), N'.', QUOTENAME(f.old_name)), N'''', N''''''), N''', N''', REPLACE(N'DWHC_MOVING', N'''', N''''''), N''', N''OBJECT''; ',
+            N'ALTER SCHEMA ', QUOTENAME(f.schema_name), N' TRANSFER ', QUOTENAME(f.old_schema), N'.[DWHC_MOVING]; ',
+            N'EXEC sys.sp_rename N''', REPLACE(CONCAT(QUOTENAME(f.schema_name), N'.[DWHC_MOVING]'), N'''', N''''''), N''', N''', REPLACE(f.object_name, N'''', N''''''), N''', N''OBJECT''; ')
+        FROM #found AS f WHERE f.old_schema <> f.schema_name
+        UNION ALL
+        -- A transfer drops the table's permissions.
+        SELECT 6, p.minor_id, CONCAT(
+            CASE p.state WHEN 'D' THEN N'DENY ' WHEN 'R' THEN N'REVOKE ' ELSE N'GRANT ' END,
+            p.permission_name COLLATE DATABASE_DEFAULT, N' ON OBJECT::', QUOTENAME(f.schema_name), N'.', QUOTENAME(f.object_name),
+            CASE WHEN p.minor_id > 0 THEN CONCAT(N' (', QUOTENAME(COL_NAME(p.major_id, p.minor_id)), N')') END,
+            N' TO ', QUOTENAME(USER_NAME(p.grantee_principal_id)),
+            CASE p.state WHEN 'W' THEN N' WITH GRANT OPTION' END, N';'
+        )
+        FROM #found AS f JOIN sys.database_permissions AS p ON p.class = 1 AND p.major_id = OBJECT_ID(CONCAT(QUOTENAME(f.old_schema), N'.', QUOTENAME(f.old_name)))
+        WHERE f.old_schema <> f.schema_name
+        UNION ALL
+        SELECT 7, c.sort_order, CONCAT(
+            N'EXEC sys.sp_rename N''', REPLACE(CONCAT(QUOTENAME(f.schema_name), N'.', QUOTENAME(f.object_name), N'.', QUOTENAME(c.old_name)), N'''', N''''''), N''', N''', REPLACE(c.column_name, N'''', N''''''), N''', N''COLUMN''; ')
+        FROM #columns AS c JOIN #found AS f ON f.id = c.object_id WHERE c.old_name <> c.column_name
+        UNION ALL
+        -- Even an empty column changes only between types that convert, and nearly all convert to and from text.
+        -- Text becomes binary only by way of a number.
+        SELECT 8, via.sort_order, CONCAT(N'ALTER TABLE ', QUOTENAME(f.schema_name), N'.', QUOTENAME(f.object_name), N' ALTER COLUMN ', QUOTENAME(c.column_name), N' ', via.type_name, N' NULL')
+        FROM #columns AS c
+        JOIN #found AS f ON f.id = c.object_id
+        JOIN (VALUES (1, N'nvarchar(max)'), (2, N'int')) AS via (sort_order, type_name) ON via.sort_order = 1 OR c.type_name LIKE '%binary%'
+        WHERE c.is_rebuilt = 1 AND c.change = 'changed' AND COALESCE(c.old_family, '') <> c.family
+        UNION ALL
+        SELECT 9, c.sort_order, CONCAT(
+            N'ALTER TABLE ', QUOTENAME(f.schema_name), N'.', QUOTENAME(f.object_name), CASE c.change WHEN 'added' THEN N' ADD ' ELSE N' ALTER COLUMN ' END,
+            QUOTENAME(c.column_name), N' ', c.type_name, CASE c.will_be_required WHEN 1 THEN N' NOT NULL' ELSE N' NULL' END)
+        FROM #columns AS c JOIN #found AS f ON f.id = c.object_id
+        WHERE c.change <> 'same' OR c.will_be_required <> c.was_required
+        UNION ALL
+        SELECT 9, c.sort_order, CONCAT(N'ALTER TABLE ', QUOTENAME(f.schema_name), N'.', QUOTENAME(f.object_name), N' ALTER COLUMN ', QUOTENAME(c.column_name), N' ', c.actual_type, N' NULL')
+        FROM #leftovers AS c JOIN #found AS f ON f.id = c.object_id WHERE c.is_recorded = 1 AND c.actually_required = 1
+        UNION ALL
+        -- An adopted table keeps a primary key, a clustered index or an index of the same name that it has already.
+        SELECT 10, CASE WHEN p.kind = 'primary key' OR p.definition LIKE N'CREATE CLUSTERED%' THEN 0 ELSE 1 END, CASE
+            WHEN p.kind = 'primary key' THEN CONCAT(
+                N'IF NOT EXISTS (SELECT 1 FROM sys.indexes WHERE is_primary_key = 1 AND object_id = ', t.id,
+                N') ALTER TABLE ', QUOTENAME(f.schema_name), N'.', QUOTENAME(f.object_name), N' ADD ', p.definition)
+            WHEN p.definition LIKE N'CREATE CLUSTERED%' THEN CONCAT(
+                N'IF EXISTS (SELECT 1 FROM sys.indexes WHERE type = 1 AND object_id = ', t.id, N') ',
+                STUFF(p.definition, 8, 10, N''), N' ELSE ', p.definition)
+            ELSE p.definition
+        END
+        FROM #planned AS p
+        JOIN #found AS f ON f.id = p.owner_id
+        CROSS APPLY (SELECT OBJECT_ID(CONCAT(QUOTENAME(f.old_schema), N'.', QUOTENAME(f.old_name))) AS id) AS t
+        WHERE p.id NOT IN (SELECT id FROM [CFG].[OBJECTS]) AND (p.kind = 'primary key' OR f.is_ours = 1
+            OR NOT EXISTS (SELECT 1 FROM sys.indexes AS i WHERE i.object_id = t.id AND i.name COLLATE DATABASE_DEFAULT = p.object_name))
+    ) AS statements;
+
+    BEGIN TRANSACTION;
+    -- Waits for running loads, which would otherwise deadlock with this.
+    SELECT @step = COUNT(*) FROM [CFG].[OBJECTS] WITH (TABLOCKX, HOLDLOCK);
+    SET @step = 0;
+    WHILE EXISTS (SELECT 1 FROM #statements WHERE step > @step)
+    BEGIN
+        SET @step = @step + 1;
+        SELECT @statement = statement FROM #statements WHERE step = @step;
+        PRINT @statement;
+        EXEC sys.sp_executesql @statement;
+    END;
+
+    DELETE FROM [CFG].[OBJECTS] WHERE id IN (SELECT id FROM #gone);
+DELETE FROM [CFG].[OBJECT_COLUMNS] WHERE object_id IN (SELECT id FROM #planned UNION SELECT old_id FROM #found);
+    INSERT INTO [CFG].[OBJECT_COLUMNS] (
+        object_id, id, column_name, type_name, family, key_role, extent, fraction, variety, is_required, is_written, is_pending
+    )
+    SELECT p.object_id, p.id, p.column_name, p.type_name, p.family, p.key_role, p.extent, p.fraction, p.variety,
+           p.is_required, 1, COALESCE(c.is_pending, 0)
+    FROM #planned_columns AS p
+    LEFT JOIN #columns AS c ON c.object_id = p.object_id AND c.id = p.id
+    UNION ALL
+    SELECT object_id, id, column_name, type_name, family, '', extent, fraction, variety, 0, 0, 0
+    FROM #leftovers
+    WHERE is_recorded = 1;
+
+    DELETE FROM [CFG].[OBJECTS] WHERE id IN (SELECT id FROM #planned UNION SELECT old_id FROM #found);
+    DELETE FROM [CFG].[OBJECTS] WHERE owner_id IN (SELECT id FROM #planned UNION SELECT old_id FROM #found);
+    INSERT INTO [CFG].[OBJECTS] (id, kind, project, schema_name, object_name, owner_id, switched, shape, fingerprint)
+    SELECT id, kind, (SELECT name FROM #project), schema_name, object_name, owner_id, switched, shape, fingerprint
+    FROM #planned;
+    COMMIT TRANSACTION;
+END;
+GO
+
+-- Fails rather than let a swap lose, or stumble over, something that dwhc did not create.
+-- Before a swap by renaming, it also gives the twin the table's grants and denials.
+CREATE OR ALTER PROCEDURE [CFG].[DWHC_PREPARE_SWAP]
+    @table nvarchar(600),
+    @twin nvarchar(600),
+    @renaming bit
+AS
+BEGIN
+    SET NOCOUNT, XACT_ABORT ON;
+    DECLARE @table_id int = OBJECT_ID(@table), @twin_id int = OBJECT_ID(@twin);
+    DECLARE @message nvarchar(2048), @grants nvarchar(max);
+
+    -- A row-level security policy is bound to the table's schema, so the engine itself refuses and names it.
+    SELECT TOP (1) @message = REPLACE(CONCAT(
+        @table, N': the swap cannot keep the ', other.kind, N' ', other.name,
+        N', which dwhc did not create. Drop it, or use replacement: truncate.'), N'%', N'%%')
+    FROM (
+        SELECT N'index' AS kind, old.name COLLATE DATABASE_DEFAULT AS name
+        FROM sys.indexes AS old
+        WHERE old.object_id = @table_id AND old.name IS NOT NULL AND old.is_hypothetical = 0
+          AND NOT EXISTS (
+              SELECT 1 FROM sys.indexes AS new
+              WHERE new.object_id = @twin_id AND (new.name = old.name OR new.is_primary_key = 1 AND old.is_primary_key = 1)
+          )
+        UNION ALL
+        SELECT N'foreign key', name COLLATE DATABASE_DEFAULT
+        FROM sys.foreign_keys WHERE @table_id IN (parent_object_id, referenced_object_id)
+        UNION ALL
+        SELECT N'constraint', name COLLATE DATABASE_DEFAULT
+        FROM sys.check_constraints WHERE parent_object_id = @table_id
+        UNION ALL
+        SELECT N'trigger', name COLLATE DATABASE_DEFAULT
+        FROM sys.triggers WHERE parent_id = @table_id AND @renaming = 1
+    ) AS other;
+    IF @message IS NOT NULL THROW 50000, @message, 1;
+
+    IF @renaming = 0 RETURN;
+    -- Without this permission the catalog would hide other users' grants, and they would be lost unseen.
+    IF HAS_PERMS_BY_NAME(@table, N'OBJECT', N'CONTROL') = 0
+    BEGIN
+        SET @message = REPLACE(CONCAT(@table, N': a swap by renaming needs CONTROL on the table.'), N'%', N'%%');
+        THROW 50000, @message, 1;
+    END;
+    -- Those on the whole table come first, since they would undo those on its columns.
+    SELECT @grants = STRING_AGG(CAST(CONCAT(
+        CASE p.state WHEN 'D' THEN N'DENY ' WHEN 'R' THEN N'REVOKE ' ELSE N'GRANT ' END,
+        p.permission_name COLLATE DATABASE_DEFAULT, N' ON OBJECT::', @twin,
+        CASE WHEN p.minor_id > 0 THEN CONCAT(N' (', QUOTENAME(COL_NAME(p.major_id, p.minor_id)), N')') END,
+        N' TO ', QUOTENAME(USER_NAME(p.grantee_principal_id)),
+        CASE p.state WHEN 'W' THEN N' WITH GRANT OPTION' END, N';'
+    ) AS nvarchar(max)), N' ') WITHIN GROUP (ORDER BY p.minor_id)
+    FROM sys.database_permissions AS p
+    WHERE p.class = 1 AND p.major_id = @table_id;
+    IF @grants IS NOT NULL EXEC sys.sp_executesql @grants;
+END;
+GO
+
+-- 2. What this script deploys. It is compared with what exists, which is then refused or altered
+
+DROP TABLE IF EXISTS #project;
+DROP TABLE IF EXISTS #planned;
+DROP TABLE IF EXISTS #planned_columns;
+DROP TABLE IF EXISTS #former_names;
+DROP TABLE IF EXISTS #former_roles;
+DROP TABLE IF EXISTS #adoption;
+GO
+CREATE TABLE #project (
+    [name] nvarchar(max) COLLATE DATABASE_DEFAULT NULL,
+    [is_whole] int NULL
+);
+CREATE TABLE #planned (
+    [id] nvarchar(440) COLLATE DATABASE_DEFAULT NULL,
+    [kind] nvarchar(max) COLLATE DATABASE_DEFAULT NULL,
+    [schema_name] nvarchar(max) COLLATE DATABASE_DEFAULT NULL,
+    [object_name] nvarchar(max) COLLATE DATABASE_DEFAULT NULL,
+    [fingerprint] nvarchar(max) COLLATE DATABASE_DEFAULT NULL,
+    [shape] nvarchar(max) COLLATE DATABASE_DEFAULT NULL,
+    [keeps] nvarchar(max) COLLATE DATABASE_DEFAULT NULL,
+    [adopts] int NULL,
+    [switched] int NULL,
+    [owner_id] nvarchar(440) COLLATE DATABASE_DEFAULT NULL,
+    [definition] nvarchar(max) COLLATE DATABASE_DEFAULT NULL
+);
+CREATE TABLE #planned_columns (
+    [object_id] nvarchar(440) COLLATE DATABASE_DEFAULT NULL,
+    [sort_order] int NULL,
+    [id] nvarchar(440) COLLATE DATABASE_DEFAULT NULL,
+    [column_name] nvarchar(max) COLLATE DATABASE_DEFAULT NULL,
+    [type_name] nvarchar(max) COLLATE DATABASE_DEFAULT NULL,
+    [is_required] int NULL,
+    [family] nvarchar(max) COLLATE DATABASE_DEFAULT NULL,
+    [extent] int NULL,
+    [fraction] int NULL,
+    [variety] int NULL,
+    [key_role] nvarchar(max) COLLATE DATABASE_DEFAULT NULL,
+    [fills] int NULL,
+    [guides] int NULL
+);
+CREATE TABLE #former_names (
+    [object_id] nvarchar(440) COLLATE DATABASE_DEFAULT NULL,
+    [column_id] nvarchar(440) COLLATE DATABASE_DEFAULT NULL,
+    [former_id] nvarchar(440) COLLATE DATABASE_DEFAULT NULL,
+    [schema_name] nvarchar(max) COLLATE DATABASE_DEFAULT NULL,
+    [object_name] nvarchar(max) COLLATE DATABASE_DEFAULT NULL
+);
+CREATE TABLE #former_roles (
+    [object_id] nvarchar(440) COLLATE DATABASE_DEFAULT NULL,
+    [column_id] nvarchar(440) COLLATE DATABASE_DEFAULT NULL,
+    [key_role] nvarchar(max) COLLATE DATABASE_DEFAULT NULL
+);
+CREATE TABLE #adoption (
+    [object_id] nvarchar(440) COLLATE DATABASE_DEFAULT NULL,
+    [cause] nvarchar(max) COLLATE DATABASE_DEFAULT NULL,
+    [query] nvarchar(max) COLLATE DATABASE_DEFAULT NULL
+);
+INSERT INTO #project VALUES (N'northwind', 0);
+GO
+INSERT INTO #planned VALUES (N'imp.shippers', N'table', N'IMP', N'Shippers', N'2ccda0350d1eb3d2', N'bfb7cdb48fcec271', N'deliveries', 0, 0, N'', N'');
+INSERT INTO #planned_columns VALUES
+    (N'imp.shippers', 1, N'shipperid', N'ShipperID', N'int', 0, N'number', 933, 0, 1, N'', 0, 0),
+    (N'imp.shippers', 2, N'companyname', N'CompanyName', N'nvarchar(40)', 1, N'text', 40, 0, 1, N'', 0, 0);
+INSERT INTO #planned VALUES (N'dwh.dim_shippers', N'view', N'DWH', N'DIM_Shippers', N'2ee4261b47d6123e', N'', N'', 0, 0, N'', N'');
+INSERT INTO #planned VALUES
+    (N'dwh.dim_shippers_t', N'persisting', N'DWH', N'DIM_Shippers_T', N'3b9283f855707705', N'3f6df9c901c2532a', N'copies', 0, 0, N'', N''),
+    (N'f6553ad4a9cdd267', N'primary key', N'DWH', N'PK_DIM_Shippers_T', N'f6553ad4a9cdd267', N'', N'', 0, 0, N'dwh.dim_shippers_t', N'CONSTRAINT [PK_DIM_Shippers_T] PRIMARY KEY ([ShipperID])');
+INSERT INTO #planned_columns VALUES
+    (N'dwh.dim_shippers_t', 1, N'shipperid', N'ShipperID', N'int', 1, N'number', 933, 0, 1, N'key', 0, 0),
+    (N'dwh.dim_shippers_t', 2, N'shippername', N'ShipperName', N'nvarchar(40)', 0, N'text', 40, 0, 1, N'', 0, 0);
+INSERT INTO #planned VALUES (N'cfg.persist_dwh_dim_shippers_t', N'procedure', N'CFG', N'PERSIST_DWH_DIM_Shippers_T', N'b6a4bb0e60458409', N'e3b0c44298fc1c14', N'', 0, 0, N'', N'');
+INSERT INTO #planned VALUES (N'dwh.dim_customers', N'view', N'DWH', N'DIM_Customers', N'144fe4f98d1ce296', N'', N'', 0, 0, N'', N'');
+INSERT INTO #planned VALUES
+    (N'dwh.dim_customers_t', N'persisting', N'DWH', N'DIM_Customers_T', N'7d6c63a646546c1c', N'104bf7826716fe4c', N'history', 0, 0, N'', N''),
+    (N'10a99df97c96514e', N'primary key', N'DWH', N'PK_DIM_Customers_T', N'10a99df97c96514e', N'', N'', 0, 0, N'dwh.dim_customers_t', N'CONSTRAINT [PK_DIM_Customers_T] PRIMARY KEY ([SATZ_ID])'),
+    (N'679cf9a820ca5245', N'index', N'DWH', N'IX_DIM_Customers_T_CustomerID', N'679cf9a820ca5245', N'', N'', 0, 0, N'dwh.dim_customers_t', N'CREATE INDEX [IX_DIM_Customers_T_CustomerID] ON [DWH].[DIM_Customers_T] ([CustomerID])');
+INSERT INTO #planned_columns VALUES
+    (N'dwh.dim_customers_t', 1, N'satz_id', N'SATZ_ID', N'bigint', 1, N'number', 1896, 0, 1, N'key', 0, 1),
+    (N'dwh.dim_customers_t', 2, N'dat_von_hist', N'DAT_VON_HIST', N'datetime2(6)', 0, N'timestamp', 1, 6, 0, N'', 0, 0),
+    (N'dwh.dim_customers_t', 3, N'dat_bis_hist', N'DAT_BIS_HIST', N'datetime2(6)', 0, N'timestamp', 1, 6, 0, N'', 0, 1),
+    (N'dwh.dim_customers_t', 4, N'customerid', N'CustomerID', N'nchar(5)', 0, N'fixed text', 5, 0, 1, N'', 0, 0),
+    (N'dwh.dim_customers_t', 5, N'companyname', N'CompanyName', N'nvarchar(40)', 0, N'text', 40, 0, 1, N'', 0, 0),
+    (N'dwh.dim_customers_t', 6, N'city', N'City', N'nvarchar(15)', 0, N'text', 15, 0, 1, N'', 0, 0),
+    (N'dwh.dim_customers_t', 7, N'country', N'Country', N'nvarchar(15)', 0, N'text', 15, 0, 1, N'', 0, 0),
+    (N'dwh.dim_customers_t', 8, N'creditlimit', N'CreditLimit', N'money', 0, N'number', 1496, 4, 1, N'', 0, 0),
+    (N'dwh.dim_customers_t', 9, N'customersince', N'CustomerSince', N'date', 0, N'timestamp', 0, 0, 0, N'', 0, 0),
+    (N'dwh.dim_customers_t', 10, N'displayname', N'DisplayName', N'nvarchar(58)', 0, N'text', 58, 0, 1, N'', 0, 0);
+INSERT INTO #planned VALUES (N'cfg.persist_dwh_dim_customers_t', N'procedure', N'CFG', N'PERSIST_DWH_DIM_Customers_T', N'053c2643279b4971', N'e3b0c44298fc1c14', N'', 0, 0, N'', N'');
+INSERT INTO #planned VALUES (N'dwh.dim_products', N'view', N'DWH', N'DIM_Products', N'19ea0884c4594f1d', N'', N'', 0, 0, N'', N'');
+INSERT INTO #planned VALUES
+    (N'dwh.dim_products_t', N'persisting', N'DWH', N'DIM_Products_T', N'd9387f5b91864095', N'6f949e8cefc5d2c1', N'copies', 0, 0, N'', N''),
+    (N'18d53ebba678db8c', N'primary key', N'DWH', N'PK_DIM_Products_T', N'18d53ebba678db8c', N'', N'', 0, 0, N'dwh.dim_products_t', N'CONSTRAINT [PK_DIM_Products_T] PRIMARY KEY ([ProductID])');
+INSERT INTO #planned_columns VALUES
+    (N'dwh.dim_products_t', 1, N'productid', N'ProductID', N'int', 1, N'number', 933, 0, 1, N'key', 0, 0),
+    (N'dwh.dim_products_t', 2, N'productname', N'ProductName', N'nvarchar(40)', 0, N'text', 40, 0, 1, N'', 0, 0),
+    (N'dwh.dim_products_t', 3, N'categoryname', N'CategoryName', N'nvarchar(15)', 0, N'text', 15, 0, 1, N'', 0, 0),
+    (N'dwh.dim_products_t', 4, N'unitprice', N'UnitPrice', N'money', 0, N'number', 1496, 4, 1, N'', 0, 0),
+    (N'dwh.dim_products_t', 5, N'unitsinstock', N'UnitsInStock', N'smallint', 0, N'number', 451, 0, 1, N'', 0, 0),
+    (N'dwh.dim_products_t', 6, N'discontinued', N'Discontinued', N'bit', 0, N'bit', 0, 0, 0, N'', 0, 0),
+    (N'dwh.dim_products_t', 7, N'availability', N'Availability', N'nvarchar(11)', 0, N'text', 11, 0, 1, N'', 0, 0);
+INSERT INTO #planned VALUES (N'cfg.persist_dwh_dim_products_t', N'procedure', N'CFG', N'PERSIST_DWH_DIM_Products_T', N'24524a0fe6c3f294', N'e3b0c44298fc1c14', N'', 0, 0, N'', N'');
+INSERT INTO #planned VALUES (N'cfg.run_persist_dimensions', N'procedure', N'CFG', N'RUN_Persist_Dimensions', N'7f06c9c858f4b117', N'e3b0c44298fc1c14', N'', 0, 0, N'', N'');
+GO
+EXEC [CFG].[DWHC_ALTER];
+GO
+-- Management Studio goes on after an error. After a refusal it must run nothing.
+IF @@ERROR <> 0 SET NOEXEC ON;
+GO
+
+-- 3. Tables and views
+
+IF SCHEMA_ID(N'DWH') IS NULL EXEC (N'CREATE SCHEMA [DWH]');
+IF SCHEMA_ID(N'IMP') IS NULL EXEC (N'CREATE SCHEMA [IMP]');
+GO
+
+-- IMP.Shippers: a source table.
+-- The carriers under contract.
+IF OBJECT_ID(N'[IMP].[Shippers]', N'U') IS NULL
+BEGIN
+    CREATE TABLE [IMP].[Shippers] (
+        [ShipperID] int NULL,
+        [CompanyName] nvarchar(40) NOT NULL
+    );
+END;
+GO
+
+-- DWH.DIM_Shippers: a transformation.
+-- The carriers. Their history is not kept.
+CREATE OR ALTER VIEW [DWH].[DIM_Shippers]
+AS
+SELECT ShipperID, CompanyName AS ShipperName FROM [IMP].[Shippers];
+GO
+
+-- DWH.DIM_Shippers_T: the stored rows of DWH.DIM_Shippers.
+-- Small enough to empty and refill.
+IF OBJECT_ID(N'[DWH].[DIM_Shippers_T]', N'U') IS NULL
+BEGIN
+    CREATE TABLE [DWH].[DIM_Shippers_T] (
+        [ShipperID] int NOT NULL,
+        [ShipperName] nvarchar(40) NULL,
+        CONSTRAINT [PK_DIM_Shippers_T] PRIMARY KEY ([ShipperID])
+    );
+END;
+GO
+
+-- DWH.DIM_Customers: a transformation.
+-- Every version of every customer.
+CREATE OR ALTER VIEW [DWH].[DIM_Customers]
+AS
+SELECT SATZ_ID, DAT_VON_HIST, DAT_BIS_HIST,
+       CustomerID, CompanyName, City, Country, CreditLimit, CustomerSince,
+       CompanyName + N' (' + ISNULL(City, N'unknown') + N')' AS DisplayName
+FROM [STG].[Customers];
+GO
+
+-- DWH.DIM_Customers_T: the stored rows of DWH.DIM_Customers.
+-- Takes new and current versions; closed ones are final.
+IF OBJECT_ID(N'[DWH].[DIM_Customers_T]', N'U') IS NULL
+BEGIN
+    BEGIN TRANSACTION;
+    CREATE TABLE [DWH].[DIM_Customers_T] (
+        [SATZ_ID] bigint NOT NULL,
+        [DAT_VON_HIST] datetime2(6) NULL,
+        [DAT_BIS_HIST] datetime2(6) NULL,
+        [CustomerID] nchar(5) NULL,
+        [CompanyName] nvarchar(40) NULL,
+        [City] nvarchar(15) NULL,
+        [Country] nvarchar(15) NULL,
+        [CreditLimit] money NULL,
+        [CustomerSince] date NULL,
+        [DisplayName] nvarchar(58) NULL,
+        CONSTRAINT [PK_DIM_Customers_T] PRIMARY KEY ([SATZ_ID])
+    );
+    CREATE INDEX [IX_DIM_Customers_T_CustomerID] ON [DWH].[DIM_Customers_T] ([CustomerID]);
+    COMMIT TRANSACTION;
+END;
+GO
+
+-- DWH.DIM_Products: a transformation.
+-- Today's catalogue.
+CREATE OR ALTER VIEW [DWH].[DIM_Products]
+AS
+SELECT p.ProductID, p.ProductName, ISNULL(c.CategoryName, N'Other') AS CategoryName,
+       p.UnitPrice, p.UnitsInStock, p.Discontinued,
+       IIF(p.Discontinued = 0 AND p.UnitsInStock > 0, N'on sale', N'unavailable') AS [Availability]
+FROM [STG].[Products] AS p
+LEFT JOIN [STG].[Categories] AS c ON c.CategoryID = p.CategoryID AND c.DAT_BIS_HIST = '9999-12-31'
+WHERE p.DAT_BIS_HIST = '9999-12-31';
+GO
+
+-- DWH.DIM_Products_T: the stored rows of DWH.DIM_Products.
+-- Writes only the products that changed.
+IF OBJECT_ID(N'[DWH].[DIM_Products_T]', N'U') IS NULL
+BEGIN
+    CREATE TABLE [DWH].[DIM_Products_T] (
+        [ProductID] int NOT NULL,
+        [ProductName] nvarchar(40) NULL,
+        [CategoryName] nvarchar(15) NULL,
+        [UnitPrice] money NULL,
+        [UnitsInStock] smallint NULL,
+        [Discontinued] bit NULL,
+        [Availability] nvarchar(11) NULL,
+        CONSTRAINT [PK_DIM_Products_T] PRIMARY KEY ([ProductID])
+    );
+END;
+GO
+
+-- 4. Loads
+
+-- Loads DWH.DIM_Shippers_T. Replaces all rows with those of DWH.DIM_Shippers.
+CREATE OR ALTER PROCEDURE [CFG].[PERSIST_DWH_DIM_Shippers_T]
+    @load_time datetime2(6) = NULL
+AS
+BEGIN
+    SET NOCOUNT, XACT_ABORT ON;
+    SET @load_time = COALESCE(@load_time, SYSUTCDATETIME());
+    DECLARE @dwhc_started_at datetime2(6) = SYSUTCDATETIME();
+    DECLARE @dwhc_outcome nvarchar(9) = N'succeeded';
+    DECLARE @dwhc_rows_inserted bigint = 0;
+    DECLARE @dwhc_rows_updated bigint = 0;
+    DECLARE @dwhc_rows_closed bigint = 0;
+    DECLARE @dwhc_rows_deleted bigint = 0;
+    DECLARE @dwhc_message nvarchar(2048);
+
+    BEGIN TRY
+        BEGIN TRANSACTION;
+
+        -- Lock the table's record, so that two runs never interleave.
+        UPDATE obj
+        SET [last_run_at] = SYSUTCDATETIME()
+        FROM [CFG].[OBJECTS] AS obj
+        WHERE obj.[id] = N'dwh.dim_shippers_t';
+
+        -- The tables must be as they were when this load was built.
+        IF (
+                SELECT COUNT_BIG(*)
+                FROM [CFG].[OBJECTS] AS obj
+                WHERE (obj.[id] = N'dwh.dim_shippers_t' AND obj.[shape] = N'3f6df9c901c2532a')
+                  OR (obj.[id] = N'imp.shippers' AND obj.[shape] = N'bfb7cdb48fcec271')
+            ) < 2
+            THROW 50000, N'DWH.DIM_Shippers_T: this load was built for other columns than it or its source has now. Deploy its package again.', 1;
+
+        -- A mistyped year would block every later load.
+        IF @load_time > DATEADD(day, 1, @dwhc_started_at)
+        BEGIN
+            SET @dwhc_message = REPLACE(CONCAT(
+                N'DWH.DIM_Shippers_T: the load time ',
+                REPLACE(CONVERT(char(26), CAST(@load_time AS datetime2(6)), 121), ' ', 'T'),
+                N' is more than a day ahead of the clock (UTC).'
+            ), N'%', N'%%');
+            THROW 50000, @dwhc_message, 1;
+        END;
+
+        -- Read the source once, so that the checks cover the very rows that are written.
+        CREATE TABLE #delivery (
+            [ShipperID] int NULL,
+            [ShipperName] nvarchar(40) COLLATE DATABASE_DEFAULT NULL
+        );
+        INSERT INTO #delivery WITH (TABLOCK) ([ShipperID], [ShipperName])
+        SELECT src.[ShipperID], src.[ShipperName]
+        FROM [DWH].[DIM_Shippers] AS src
+        OPTION (RECOMPILE);
+
+        -- A key with a NULL identifies nothing.
+        IF EXISTS (SELECT 1 FROM #delivery AS src WHERE src.[ShipperID] IS NULL)
+            THROW 50000, N'DWH.DIM_Shippers_T: DWH.DIM_Shippers has a row with NULL in the key (ShipperID).', 1;
+
+        -- Each key may come only once.
+        IF EXISTS (SELECT 1 FROM #delivery AS src GROUP BY src.[ShipperID] HAVING COUNT_BIG(*) > 1)
+        BEGIN
+            SET @dwhc_message = REPLACE(CONCAT(
+                N'DWH.DIM_Shippers_T: duplicate key in DWH.DIM_Shippers: (ShipperID) = (',
+                (
+                    SELECT TOP (1) CAST(src.[ShipperID] AS varchar(41))
+                    FROM #delivery AS src
+                    GROUP BY src.[ShipperID]
+                    HAVING COUNT_BIG(*) > 1
+                ),
+                N').'
+            ), N'%', N'%%');
+            THROW 50000, @dwhc_message, 1;
+        END;
+
+        -- Replace all rows.
+        SET @dwhc_rows_deleted = (SELECT COUNT_BIG(*) FROM [DWH].[DIM_Shippers_T] AS cur);
+        TRUNCATE TABLE [DWH].[DIM_Shippers_T];
+        INSERT INTO [DWH].[DIM_Shippers_T] WITH (TABLOCKX, HOLDLOCK) ([ShipperID], [ShipperName])
+        SELECT src.[ShipperID], src.[ShipperName]
+        FROM #delivery AS src;
+        SET @dwhc_rows_inserted = (SELECT COUNT_BIG(*) FROM [DWH].[DIM_Shippers_T] AS cur);
+
+        -- Let the optimizer know the new rows.
+        IF @dwhc_rows_inserted + @dwhc_rows_updated + @dwhc_rows_closed + @dwhc_rows_deleted >= 500
+            AND HAS_PERMS_BY_NAME(N'[DWH].[DIM_Shippers_T]', N'OBJECT', N'ALTER') = 1
+            EXEC (N'UPDATE STATISTICS [DWH].[DIM_Shippers_T];');
+
+        -- Log the run.
+        INSERT INTO [CFG].[LOAD_LOG] (
+            [package], [target], [load_time], [started_at], [ended_at], [outcome], [rows_inserted],
+            [rows_updated], [rows_closed], [rows_deleted]
+        )
+        SELECT N'Persist_Dimensions', N'DWH.DIM_Shippers_T', @load_time, @dwhc_started_at, SYSUTCDATETIME(),
+               @dwhc_outcome, @dwhc_rows_inserted, @dwhc_rows_updated, @dwhc_rows_closed,
+               @dwhc_rows_deleted;
+
+        COMMIT TRANSACTION;
+    END TRY
+    BEGIN CATCH
+        IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION;
+        INSERT INTO [CFG].[LOAD_LOG] (
+            [package], [target], [load_time], [started_at], [ended_at], [outcome], [rows_inserted],
+            [rows_updated], [rows_closed], [rows_deleted]
+        )
+        SELECT N'Persist_Dimensions', N'DWH.DIM_Shippers_T', @load_time, @dwhc_started_at, SYSUTCDATETIME(),
+               N'failed', 0, 0, 0, 0;
+        THROW;
+    END CATCH;
+END;
+GO
+
+-- Loads DWH.DIM_Customers_T. Follows the versions in DWH.DIM_Customers; closed ones are final.
+CREATE OR ALTER PROCEDURE [CFG].[PERSIST_DWH_DIM_Customers_T]
+    @load_time datetime2(6) = NULL
+AS
+BEGIN
+    SET NOCOUNT, XACT_ABORT ON;
+    SET @load_time = COALESCE(@load_time, SYSUTCDATETIME());
+    DECLARE @dwhc_started_at datetime2(6) = SYSUTCDATETIME();
+    DECLARE @dwhc_outcome nvarchar(9) = N'succeeded';
+    DECLARE @dwhc_rows_inserted bigint = 0;
+    DECLARE @dwhc_rows_updated bigint = 0;
+    DECLARE @dwhc_rows_closed bigint = 0;
+    DECLARE @dwhc_rows_deleted bigint = 0;
+    DECLARE @dwhc_message nvarchar(2048);
+
+    BEGIN TRY
+        BEGIN TRANSACTION;
+
+        -- Lock the table's record, so that two runs never interleave.
+        UPDATE obj
+        SET [last_run_at] = SYSUTCDATETIME()
+        FROM [CFG].[OBJECTS] AS obj
+        WHERE obj.[id] = N'dwh.dim_customers_t';
+
+        -- The tables must be as they were when this load was built.
+        IF (
+                SELECT COUNT_BIG(*)
+                FROM [CFG].[OBJECTS] AS obj
+                WHERE (obj.[id] = N'dwh.dim_customers_t' AND obj.[shape] = N'104bf7826716fe4c')
+                  OR (obj.[id] = N'stg.customers' AND obj.[shape] = N'734c9092959dfcfa')
+            ) < 2
+            THROW 50000, N'DWH.DIM_Customers_T: this load was built for other columns than it or its source has now. Deploy its package again.', 1;
+
+        -- A mistyped year would block every later load.
+        IF @load_time > DATEADD(day, 1, @dwhc_started_at)
+        BEGIN
+            SET @dwhc_message = REPLACE(CONCAT(
+                N'DWH.DIM_Customers_T: the load time ',
+                REPLACE(CONVERT(char(26), CAST(@load_time AS datetime2(6)), 121), ' ', 'T'),
+                N' is more than a day ahead of the clock (UTC).'
+            ), N'%', N'%%');
+            THROW 50000, @dwhc_message, 1;
+        END;
+
+        -- Read the source once, so that the checks cover the very rows that are written.
+        CREATE TABLE #delivery (
+            [SATZ_ID] bigint NULL,
+            [DAT_VON_HIST] datetime2(6) NULL,
+            [DAT_BIS_HIST] datetime2(6) NULL,
+            [CustomerID] nchar(5) COLLATE DATABASE_DEFAULT NULL,
+            [CompanyName] nvarchar(40) COLLATE DATABASE_DEFAULT NULL,
+            [City] nvarchar(15) COLLATE DATABASE_DEFAULT NULL,
+            [Country] nvarchar(15) COLLATE DATABASE_DEFAULT NULL,
+            [CreditLimit] money NULL,
+            [CustomerSince] date NULL,
+            [DisplayName] nvarchar(58) COLLATE DATABASE_DEFAULT NULL
+        );
+        INSERT INTO #delivery WITH (TABLOCK) (
+            [SATZ_ID], [DAT_VON_HIST], [DAT_BIS_HIST], [CustomerID], [CompanyName], [City], [Country],
+            [CreditLimit], [CustomerSince], [DisplayName]
+        )
+        SELECT src.[SATZ_ID], src.[DAT_VON_HIST], src.[DAT_BIS_HIST], src.[CustomerID], src.[CompanyName],
+               src.[City], src.[Country], src.[CreditLimit], src.[CustomerSince], src.[DisplayName]
+        FROM [DWH].[DIM_Customers] AS src
+        OPTION (RECOMPILE);
+
+        -- A key with a NULL identifies nothing.
+        IF EXISTS (SELECT 1 FROM #delivery AS src WHERE src.[SATZ_ID] IS NULL)
+            THROW 50000, N'DWH.DIM_Customers_T: DWH.DIM_Customers has a row with NULL in the key (SATZ_ID).', 1;
+
+        -- Each key may come only once.
+        IF EXISTS (SELECT 1 FROM #delivery AS src GROUP BY src.[SATZ_ID] HAVING COUNT_BIG(*) > 1)
+        BEGIN
+            SET @dwhc_message = REPLACE(CONCAT(
+                N'DWH.DIM_Customers_T: duplicate key in DWH.DIM_Customers: (SATZ_ID) = (',
+                (
+                    SELECT TOP (1) CAST(src.[SATZ_ID] AS varchar(41))
+                    FROM #delivery AS src
+                    GROUP BY src.[SATZ_ID]
+                    HAVING COUNT_BIG(*) > 1
+                ),
+                N').'
+            ), N'%', N'%%');
+            THROW 50000, @dwhc_message, 1;
+        END;
+
+        -- Compare in one pass, and keep only the differences.
+        CREATE TABLE #changes (
+            [dwhc_change] nvarchar(9) COLLATE DATABASE_DEFAULT NULL,
+            [SATZ_ID] bigint NULL,
+            [DAT_VON_HIST] datetime2(6) NULL,
+            [DAT_BIS_HIST] datetime2(6) NULL,
+            [CustomerID] nchar(5) COLLATE DATABASE_DEFAULT NULL,
+            [CompanyName] nvarchar(40) COLLATE DATABASE_DEFAULT NULL,
+            [City] nvarchar(15) COLLATE DATABASE_DEFAULT NULL,
+            [Country] nvarchar(15) COLLATE DATABASE_DEFAULT NULL,
+            [CreditLimit] money NULL,
+            [CustomerSince] date NULL,
+            [DisplayName] nvarchar(58) COLLATE DATABASE_DEFAULT NULL
+        );
+        INSERT INTO #changes WITH (TABLOCK) (
+            [dwhc_change], [SATZ_ID], [DAT_VON_HIST], [DAT_BIS_HIST], [CustomerID], [CompanyName],
+            [City], [Country], [CreditLimit], [CustomerSince], [DisplayName]
+        )
+        SELECT judged.[dwhc_change], judged.[SATZ_ID], judged.[DAT_VON_HIST], judged.[DAT_BIS_HIST],
+               judged.[CustomerID], judged.[CompanyName], judged.[City], judged.[Country],
+               judged.[CreditLimit], judged.[CustomerSince], judged.[DisplayName]
+        FROM (
+            SELECT CASE
+                       WHEN cur.[SATZ_ID] IS NULL THEN N'new'
+                       WHEN cur.[DAT_BIS_HIST] < '9999-12-31' THEN N'unchanged'
+                       WHEN src.[SATZ_ID] IS NULL THEN N'missing'
+                       WHEN EXISTS (
+                               SELECT src.[DAT_VON_HIST], src.[DAT_BIS_HIST], src.[CustomerID] COLLATE Latin1_General_100_BIN2,
+                                      src.[CompanyName] COLLATE Latin1_General_100_BIN2, DATALENGTH(src.[CompanyName]),
+                                      src.[City] COLLATE Latin1_General_100_BIN2, DATALENGTH(src.[City]),
+                                      src.[Country] COLLATE Latin1_General_100_BIN2, DATALENGTH(src.[Country]), src.[CreditLimit],
+                                      src.[CustomerSince],
+                                      src.[DisplayName] COLLATE Latin1_General_100_BIN2, DATALENGTH(src.[DisplayName])
+                               EXCEPT
+                               SELECT cur.[DAT_VON_HIST], cur.[DAT_BIS_HIST], cur.[CustomerID] COLLATE Latin1_General_100_BIN2,
+                                      cur.[CompanyName] COLLATE Latin1_General_100_BIN2, DATALENGTH(cur.[CompanyName]),
+                                      cur.[City] COLLATE Latin1_General_100_BIN2, DATALENGTH(cur.[City]),
+                                      cur.[Country] COLLATE Latin1_General_100_BIN2, DATALENGTH(cur.[Country]), cur.[CreditLimit],
+                                      cur.[CustomerSince],
+                                      cur.[DisplayName] COLLATE Latin1_General_100_BIN2, DATALENGTH(cur.[DisplayName])
+                           ) THEN N'updated'
+                       ELSE N'unchanged'
+                   END AS [dwhc_change],
+                   COALESCE(src.[SATZ_ID], cur.[SATZ_ID]) AS [SATZ_ID], src.[DAT_VON_HIST], src.[DAT_BIS_HIST],
+                   src.[CustomerID], src.[CompanyName], src.[City], src.[Country], src.[CreditLimit],
+                   src.[CustomerSince], src.[DisplayName]
+            FROM #delivery AS src
+            FULL JOIN [DWH].[DIM_Customers_T] AS cur ON src.[SATZ_ID] = cur.[SATZ_ID]
+        ) AS judged
+        WHERE judged.[dwhc_change] <> N'unchanged'
+        OPTION (RECOMPILE);
+
+        -- Count them, for the checks and the log.
+        SELECT @dwhc_rows_inserted = COALESCE(SUM(IIF(chg.[dwhc_change] = N'new', 1, 0)), 0),
+               @dwhc_rows_updated = COALESCE(SUM(IIF(chg.[dwhc_change] = N'updated', 1, 0)), 0),
+               @dwhc_rows_deleted = COALESCE(SUM(IIF(chg.[dwhc_change] = N'missing', 1, 0)), 0)
+        FROM #changes AS chg;
+
+        -- Delete the current versions that the view lost.
+        DELETE cur
+        FROM [DWH].[DIM_Customers_T] AS cur WITH (TABLOCKX, HOLDLOCK)
+        WHERE EXISTS (
+            SELECT 1
+            FROM #changes AS chg
+            WHERE chg.[SATZ_ID] = cur.[SATZ_ID] AND chg.[dwhc_change] = N'missing'
+        );
+
+        -- Carry over what happened to the current versions: closings and overwritten values.
+        UPDATE cur
+        SET [DAT_VON_HIST] = chg.[DAT_VON_HIST], [DAT_BIS_HIST] = chg.[DAT_BIS_HIST],
+            [CustomerID] = chg.[CustomerID], [CompanyName] = chg.[CompanyName], [City] = chg.[City],
+            [Country] = chg.[Country], [CreditLimit] = chg.[CreditLimit],
+            [CustomerSince] = chg.[CustomerSince], [DisplayName] = chg.[DisplayName]
+        FROM [DWH].[DIM_Customers_T] AS cur WITH (TABLOCKX, HOLDLOCK), #changes AS chg
+        WHERE chg.[SATZ_ID] = cur.[SATZ_ID] AND chg.[dwhc_change] = N'updated';
+
+        -- Add the new versions.
+        INSERT INTO [DWH].[DIM_Customers_T] WITH (TABLOCKX, HOLDLOCK) (
+            [SATZ_ID], [DAT_VON_HIST], [DAT_BIS_HIST], [CustomerID], [CompanyName], [City], [Country],
+            [CreditLimit], [CustomerSince], [DisplayName]
+        )
+        SELECT chg.[SATZ_ID], chg.[DAT_VON_HIST], chg.[DAT_BIS_HIST], chg.[CustomerID], chg.[CompanyName],
+               chg.[City], chg.[Country], chg.[CreditLimit], chg.[CustomerSince], chg.[DisplayName]
+        FROM #changes AS chg
+        WHERE chg.[dwhc_change] = N'new';
+
+        -- Let the optimizer know the new rows.
+        IF @dwhc_rows_inserted + @dwhc_rows_updated + @dwhc_rows_closed + @dwhc_rows_deleted >= 500
+            AND HAS_PERMS_BY_NAME(N'[DWH].[DIM_Customers_T]', N'OBJECT', N'ALTER') = 1
+            EXEC (N'UPDATE STATISTICS [DWH].[DIM_Customers_T];');
+
+        -- Log the run.
+        INSERT INTO [CFG].[LOAD_LOG] (
+            [package], [target], [load_time], [started_at], [ended_at], [outcome], [rows_inserted],
+            [rows_updated], [rows_closed], [rows_deleted]
+        )
+        SELECT N'Persist_Dimensions', N'DWH.DIM_Customers_T', @load_time, @dwhc_started_at,
+               SYSUTCDATETIME(), @dwhc_outcome, @dwhc_rows_inserted, @dwhc_rows_updated, @dwhc_rows_closed,
+               @dwhc_rows_deleted;
+
+        COMMIT TRANSACTION;
+    END TRY
+    BEGIN CATCH
+        IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION;
+        INSERT INTO [CFG].[LOAD_LOG] (
+            [package], [target], [load_time], [started_at], [ended_at], [outcome], [rows_inserted],
+            [rows_updated], [rows_closed], [rows_deleted]
+        )
+        SELECT N'Persist_Dimensions', N'DWH.DIM_Customers_T', @load_time, @dwhc_started_at,
+               SYSUTCDATETIME(), N'failed', 0, 0, 0, 0;
+        THROW;
+    END CATCH;
+END;
+GO
+
+-- Loads DWH.DIM_Products_T. Makes it equal to DWH.DIM_Products, writing only the rows that differ.
+CREATE OR ALTER PROCEDURE [CFG].[PERSIST_DWH_DIM_Products_T]
+    @load_time datetime2(6) = NULL
+AS
+BEGIN
+    SET NOCOUNT, XACT_ABORT ON;
+    SET @load_time = COALESCE(@load_time, SYSUTCDATETIME());
+    DECLARE @dwhc_started_at datetime2(6) = SYSUTCDATETIME();
+    DECLARE @dwhc_outcome nvarchar(9) = N'succeeded';
+    DECLARE @dwhc_rows_inserted bigint = 0;
+    DECLARE @dwhc_rows_updated bigint = 0;
+    DECLARE @dwhc_rows_closed bigint = 0;
+    DECLARE @dwhc_rows_deleted bigint = 0;
+    DECLARE @dwhc_message nvarchar(2048);
+
+    BEGIN TRY
+        BEGIN TRANSACTION;
+
+        -- Lock the table's record, so that two runs never interleave.
+        UPDATE obj
+        SET [last_run_at] = SYSUTCDATETIME()
+        FROM [CFG].[OBJECTS] AS obj
+        WHERE obj.[id] = N'dwh.dim_products_t';
+
+        -- The tables must be as they were when this load was built.
+        IF (
+                SELECT COUNT_BIG(*)
+                FROM [CFG].[OBJECTS] AS obj
+                WHERE (obj.[id] = N'dwh.dim_products_t' AND obj.[shape] = N'6f949e8cefc5d2c1')
+                  OR (obj.[id] = N'stg.categories' AND obj.[shape] = N'4d0d3f4bbe05752a')
+                  OR (obj.[id] = N'stg.products' AND obj.[shape] = N'1279531cf753ef87')
+            ) < 3
+            THROW 50000, N'DWH.DIM_Products_T: this load was built for other columns than it or its source has now. Deploy its package again.', 1;
+
+        -- A mistyped year would block every later load.
+        IF @load_time > DATEADD(day, 1, @dwhc_started_at)
+        BEGIN
+            SET @dwhc_message = REPLACE(CONCAT(
+                N'DWH.DIM_Products_T: the load time ',
+                REPLACE(CONVERT(char(26), CAST(@load_time AS datetime2(6)), 121), ' ', 'T'),
+                N' is more than a day ahead of the clock (UTC).'
+            ), N'%', N'%%');
+            THROW 50000, @dwhc_message, 1;
+        END;
+
+        -- Read the source once, so that the checks cover the very rows that are written.
+        CREATE TABLE #delivery (
+            [ProductID] int NULL,
+            [ProductName] nvarchar(40) COLLATE DATABASE_DEFAULT NULL,
+            [CategoryName] nvarchar(15) COLLATE DATABASE_DEFAULT NULL,
+            [UnitPrice] money NULL,
+            [UnitsInStock] smallint NULL,
+            [Discontinued] bit NULL,
+            [Availability] nvarchar(11) COLLATE DATABASE_DEFAULT NULL
+        );
+        INSERT INTO #delivery WITH (TABLOCK) (
+            [ProductID], [ProductName], [CategoryName], [UnitPrice], [UnitsInStock], [Discontinued],
+            [Availability]
+        )
+        SELECT src.[ProductID], src.[ProductName], src.[CategoryName], src.[UnitPrice], src.[UnitsInStock],
+               src.[Discontinued], src.[Availability]
+        FROM [DWH].[DIM_Products] AS src
+        OPTION (RECOMPILE);
+
+        -- A key with a NULL identifies nothing.
+        IF EXISTS (SELECT 1 FROM #delivery AS src WHERE src.[ProductID] IS NULL)
+            THROW 50000, N'DWH.DIM_Products_T: DWH.DIM_Products has a row with NULL in the key (ProductID).', 1;
+
+        -- Each key may come only once.
+        IF EXISTS (SELECT 1 FROM #delivery AS src GROUP BY src.[ProductID] HAVING COUNT_BIG(*) > 1)
+        BEGIN
+            SET @dwhc_message = REPLACE(CONCAT(
+                N'DWH.DIM_Products_T: duplicate key in DWH.DIM_Products: (ProductID) = (',
+                (
+                    SELECT TOP (1) CAST(src.[ProductID] AS varchar(41))
+                    FROM #delivery AS src
+                    GROUP BY src.[ProductID]
+                    HAVING COUNT_BIG(*) > 1
+                ),
+                N').'
+            ), N'%', N'%%');
+            THROW 50000, @dwhc_message, 1;
+        END;
+
+        -- Compare in one pass, and keep only the differences.
+        CREATE TABLE #changes (
+            [dwhc_change] nvarchar(9) COLLATE DATABASE_DEFAULT NULL,
+            [ProductID] int NULL,
+            [ProductName] nvarchar(40) COLLATE DATABASE_DEFAULT NULL,
+            [CategoryName] nvarchar(15) COLLATE DATABASE_DEFAULT NULL,
+            [UnitPrice] money NULL,
+            [UnitsInStock] smallint NULL,
+            [Discontinued] bit NULL,
+            [Availability] nvarchar(11) COLLATE DATABASE_DEFAULT NULL
+        );
+        INSERT INTO #changes WITH (TABLOCK) (
+            [dwhc_change], [ProductID], [ProductName], [CategoryName], [UnitPrice], [UnitsInStock],
+            [Discontinued], [Availability]
+        )
+        SELECT judged.[dwhc_change], judged.[ProductID], judged.[ProductName], judged.[CategoryName],
+               judged.[UnitPrice], judged.[UnitsInStock], judged.[Discontinued], judged.[Availability]
+        FROM (
+            SELECT CASE
+                       WHEN cur.[ProductID] IS NULL THEN N'new'
+                       WHEN src.[ProductID] IS NULL THEN N'missing'
+                       WHEN EXISTS (
+                               SELECT src.[ProductName] COLLATE Latin1_General_100_BIN2, DATALENGTH(src.[ProductName]),
+                                      src.[CategoryName] COLLATE Latin1_General_100_BIN2, DATALENGTH(src.[CategoryName]),
+                                      src.[UnitPrice], src.[UnitsInStock], src.[Discontinued],
+                                      src.[Availability] COLLATE Latin1_General_100_BIN2, DATALENGTH(src.[Availability])
+                               EXCEPT
+                               SELECT cur.[ProductName] COLLATE Latin1_General_100_BIN2, DATALENGTH(cur.[ProductName]),
+                                      cur.[CategoryName] COLLATE Latin1_General_100_BIN2, DATALENGTH(cur.[CategoryName]),
+                                      cur.[UnitPrice], cur.[UnitsInStock], cur.[Discontinued],
+                                      cur.[Availability] COLLATE Latin1_General_100_BIN2, DATALENGTH(cur.[Availability])
+                           ) THEN N'updated'
+                       ELSE N'unchanged'
+                   END AS [dwhc_change],
+                   COALESCE(src.[ProductID], cur.[ProductID]) AS [ProductID], src.[ProductName],
+                   src.[CategoryName], src.[UnitPrice], src.[UnitsInStock], src.[Discontinued],
+                   src.[Availability]
+            FROM #delivery AS src
+            FULL JOIN [DWH].[DIM_Products_T] AS cur ON src.[ProductID] = cur.[ProductID]
+        ) AS judged
+        WHERE judged.[dwhc_change] <> N'unchanged'
+        OPTION (RECOMPILE);
+
+        -- Count them, for the checks and the log.
+        SELECT @dwhc_rows_inserted = COALESCE(SUM(IIF(chg.[dwhc_change] = N'new', 1, 0)), 0),
+               @dwhc_rows_updated = COALESCE(SUM(IIF(chg.[dwhc_change] = N'updated', 1, 0)), 0),
+               @dwhc_rows_deleted = COALESCE(SUM(IIF(chg.[dwhc_change] = N'missing', 1, 0)), 0)
+        FROM #changes AS chg;
+
+        -- Write the differences.
+        MERGE INTO [DWH].[DIM_Products_T] WITH (TABLOCKX, HOLDLOCK) AS cur
+        USING #changes AS chg
+        ON chg.[ProductID] = cur.[ProductID]
+        WHEN MATCHED AND chg.[dwhc_change] = N'missing' THEN
+            DELETE
+        WHEN MATCHED THEN
+            UPDATE SET [ProductName] = chg.[ProductName], [CategoryName] = chg.[CategoryName],
+                       [UnitPrice] = chg.[UnitPrice], [UnitsInStock] = chg.[UnitsInStock],
+                       [Discontinued] = chg.[Discontinued], [Availability] = chg.[Availability]
+        WHEN NOT MATCHED AND chg.[dwhc_change] = N'new' THEN
+            INSERT (
+                [ProductID], [ProductName], [CategoryName], [UnitPrice], [UnitsInStock], [Discontinued],
+                [Availability]
+            )
+            VALUES (
+                chg.[ProductID], chg.[ProductName], chg.[CategoryName], chg.[UnitPrice], chg.[UnitsInStock],
+                chg.[Discontinued], chg.[Availability]
+            );
+
+        -- Let the optimizer know the new rows.
+        IF @dwhc_rows_inserted + @dwhc_rows_updated + @dwhc_rows_closed + @dwhc_rows_deleted >= 500
+            AND HAS_PERMS_BY_NAME(N'[DWH].[DIM_Products_T]', N'OBJECT', N'ALTER') = 1
+            EXEC (N'UPDATE STATISTICS [DWH].[DIM_Products_T];');
+
+        -- Log the run.
+        INSERT INTO [CFG].[LOAD_LOG] (
+            [package], [target], [load_time], [started_at], [ended_at], [outcome], [rows_inserted],
+            [rows_updated], [rows_closed], [rows_deleted]
+        )
+        SELECT N'Persist_Dimensions', N'DWH.DIM_Products_T', @load_time, @dwhc_started_at, SYSUTCDATETIME(),
+               @dwhc_outcome, @dwhc_rows_inserted, @dwhc_rows_updated, @dwhc_rows_closed,
+               @dwhc_rows_deleted;
+
+        COMMIT TRANSACTION;
+    END TRY
+    BEGIN CATCH
+        IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION;
+        INSERT INTO [CFG].[LOAD_LOG] (
+            [package], [target], [load_time], [started_at], [ended_at], [outcome], [rows_inserted],
+            [rows_updated], [rows_closed], [rows_deleted]
+        )
+        SELECT N'Persist_Dimensions', N'DWH.DIM_Products_T', @load_time, @dwhc_started_at, SYSUTCDATETIME(),
+               N'failed', 0, 0, 0, 0;
+        THROW;
+    END CATCH;
+END;
+GO
+
+-- Runs the package Persist_Dimensions.
+CREATE OR ALTER PROCEDURE [CFG].[RUN_Persist_Dimensions]
+    @load_time datetime2(6) = NULL
+AS
+BEGIN
+    SET NOCOUNT, XACT_ABORT ON;
+    SET @load_time = COALESCE(@load_time, SYSUTCDATETIME());
+
+    -- A procedure that fails to compile would not stop its caller without the TRY.
+    BEGIN TRY
+        EXEC [CFG].[PERSIST_DWH_DIM_Shippers_T] @load_time = @load_time;
+        EXEC [CFG].[PERSIST_DWH_DIM_Customers_T] @load_time = @load_time;
+        EXEC [CFG].[PERSIST_DWH_DIM_Products_T] @load_time = @load_time;
+    END TRY
+    BEGIN CATCH
+        IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION;
+        THROW;
+    END CATCH;
+END;
+GO
+
+UPDATE [CFG].[OBJECTS] SET deployed_at = SYSUTCDATETIME() WHERE id IN (SELECT id FROM #planned) AND deployed_at IS NULL;
+DROP TABLE #project;
+DROP TABLE #planned;
+DROP TABLE #planned_columns;
+DROP TABLE #former_names;
+DROP TABLE #former_roles;
+DROP TABLE #adoption;
+GO
+SET NOEXEC OFF;
+GO

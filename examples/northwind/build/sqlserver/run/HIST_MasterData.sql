@@ -1,0 +1,5 @@
+-- Runs the package HIST_MasterData of northwind on SQL Server.
+-- Written by dwhc: change the definitions, not this file.
+-- For a load time other than now, in UTC, add: @load_time = '2025-01-31'
+EXEC [CFG].[RUN_HIST_MasterData];
+GO
