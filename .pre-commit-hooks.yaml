@@ -1,7 +1,7 @@
 # For a project below the repository's root, give its folder in `args`.
 - id: dwhc-check
   name: dwhc check
-  description: Reports every mistake in the warehouse's definitions.
+  description: Reports the mistakes in the warehouse's definitions.
   entry: dwhc check
   language: python
   pass_filenames: false

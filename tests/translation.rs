@@ -3,6 +3,7 @@
 use crate::support::{Engine, Project, Warehouse, assert_rows, on_each_engine, on_trino};
 
 on_each_engine!(from_sql_server, from_postgres, from_duckdb, a_manual_load_is_translated, names_keep_their_case);
+on_each_engine!(a_year_of_two_digits_fails);
 on_trino!(from_sql_server, from_duckdb);
 
 const TABLES: &str = "
@@ -129,4 +130,18 @@ fn names_keep_their_case(w: &mut Warehouse) {
     ));
     w.fill(r#""IMP"."Größe""#, "(1, 2)");
     assert_rows(w.rows(r#""DWH"."Sizes""#, r#""Änderung", "NextId""#), &["1 | 3"]);
+}
+
+fn a_year_of_two_digits_fails(w: &mut Warehouse) {
+    w.deploy(
+        "tables:
+           IMP.Texts: {columns: {Dashed: nvarchar(10), Dotted: nvarchar(10)}}
+transformations:
+           DWH.Plain: {sql: SELECT CAST(Dashed AS date) AS D FROM IMP.Texts}
+           DWH.Styled: {sql: 'SELECT CONVERT(date, Dotted, 104) AS D FROM IMP.Texts'}",
+    );
+    w.fill("IMP.Texts", "('24-01-02', '1.2.24')");
+    for view in ["DWH.Plain", "DWH.Styled"] {
+        assert!(w.db.try_query(&format!("SELECT * FROM {view}")).is_err(), "{view}");
+    }
 }

@@ -45,7 +45,7 @@ struct Arguments {
 enum Command {
     /// Start a small project that checks, builds, runs and tests
     Init(init::Options),
-    /// Report every mistake in the definitions, with no database
+    /// Report the mistakes in the definitions, with no database
     Check(check::Options),
     /// Write the scripts that deploy and run the warehouse
     Build(build::Options),

@@ -56,6 +56,17 @@ impl<'a, R: Read + Seek> Rows<'a, R> {
         Ok(Self { layout, records, record: Record::default(), fields, null_text })
     }
 
+    /// What holds for all of its columns.
+    pub fn notation(&self) -> Notation {
+        fn common<T: Copy + PartialEq>(mut found: impl Iterator<Item = Finding<T>>) -> Option<T> {
+            found.next().map(|first| first.value).filter(|first| found.all(|other| other.value == *first))
+        }
+        Notation {
+            decimal_mark: common(self.fields.iter().filter_map(|field| field.decimal_mark)),
+            date_order: common(self.fields.iter().filter_map(|field| field.date_order)),
+        }
+    }
+
     /// The next row, with an outcome for each of its columns.
     pub fn next_values(&mut self) -> Result<Option<Vec<Value>>, Error> {
         let is_there = self.records.read(&mut self.record)?;

@@ -8,6 +8,7 @@ use super::found::{self, Declared, Found, Relation, TypeName};
 use crate::csv::{Error, Layout, Record, Rows};
 use crate::model::{Column, CsvFormat, Name, ObjectName, Origin, Type};
 use crate::source::Span;
+use crate::spec::{DateOrder, DecimalMark};
 use crate::value::{self, Notation, Problem};
 
 /// In the order in which they are preferred. The digits of a number or a time are measured afterwards.
@@ -51,7 +52,7 @@ pub fn read(found: &mut Found, name: ObjectName, mut file: File, path: String) -
     let mut notes = Vec::new();
     let (mut columns, null_text) = candidates(&layout, &mut file, &mut notes)?;
     let format = CsvFormat { null_text: null_text.map(String::from), ..CsvFormat::default() };
-    let (measures, key) = loop {
+    let (measures, key, notation) = loop {
         match measure(&mut file, &format, &columns)? {
             Ok(measured) => break measured,
             Err((index, Error::Invalid { line, message, .. })) if columns[index].ty != Type::TEXT => {
@@ -72,7 +73,14 @@ pub fn read(found: &mut Found, name: ObjectName, mut file: File, path: String) -
         nullable: None,
     };
     let columns = columns.iter().zip(&measures).map(column).collect();
-    let csv = [("path", path)].into_iter().chain(format.null_text.map(|text| ("null_text", text))).collect();
+    // A later delivery may prove nothing by itself, and `1.234` in it must still mean what it means here.
+    let mut csv = vec![("path", path)];
+    csv.extend((notation.decimal_mark == Some(DecimalMark::Comma)).then(|| ("decimal_mark", "comma".into())));
+    csv.extend(notation.date_order.map(|order| match order {
+        DateOrder::DayFirst => ("date_order", "day_first".into()),
+        DateOrder::MonthFirst => ("date_order", "month_first".into()),
+    }));
+    csv.extend(format.null_text.map(|text| ("null_text", text)));
     notes.into_iter().for_each(|note| found.report.note(&name, note));
     found.relations.insert(name, Relation { columns, primary_key: key, csv, ..Relation::default() });
     Ok(())
@@ -155,7 +163,7 @@ fn could_be(text: &str, ty: &Type) -> bool {
     looks_right && !matches!(value::read(text, ty, Notation::default()), Err(Problem::Unfit(_)))
 }
 
-type Measured = Result<(Vec<Measure>, Vec<Name>), (usize, Error)>;
+type Measured = Result<(Vec<Measure>, Vec<Name>, Notation), (usize, Error)>;
 
 /// Reads the file as a load would, and finds a key on the way. The inner error is that of a column.
 fn measure(file: &mut File, format: &CsvFormat, columns: &[Column]) -> Result<Measured, Error> {
@@ -185,7 +193,7 @@ fn measure(file: &mut File, format: &CsvFormat, columns: &[Column]) -> Result<Me
     }
     let width =
         keys.iter().position(|key| key.as_ref().is_some_and(|seen| !seen.is_empty())).map_or(0, |last| last + 1);
-    Ok(Ok((measures, columns[..width].iter().map(|column| column.name.clone()).collect())))
+    Ok(Ok((measures, columns[..width].iter().map(|column| column.name.clone()).collect(), rows.notation())))
 }
 
 fn is_named_like_a_key(name: &str) -> bool {

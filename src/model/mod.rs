@@ -173,6 +173,7 @@ impl Object {
 }
 
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "many objects are of the large kinds, so a box would save little")]
 pub enum Kind {
     Table(Table),
     Transformation(Transformation),

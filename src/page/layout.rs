@@ -46,7 +46,7 @@ fn connected_groups(flow: &Flow) -> Vec<Vec<(usize, usize)>> {
     let config = Config { vertex_spacing: 0.0, ranking_type: RankingType::Up, transpose: false, ..Config::default() };
     let stack = STACK_BYTES_PER_OBJECT * vertices.len() + (1 << 20);
     let layouts = stacker::grow(stack, || rust_sugiyama::from_vertices_and_edges(&vertices, &edges, &config));
-    let group = |(placed, _, _): (Vec<(usize, (f64, f64))>, f64, f64)| {
+    let group = |(placed, _, _): (Vec<(usize, (f64, _))>, _, _)| {
         let mut rows: Vec<_> = placed.into_iter().map(|(object, (across, _))| (object, across as usize)).collect();
         rows.sort_by_key(|&(object, row)| (row, object));
         rows

@@ -13,6 +13,7 @@ pub struct Delivery<'a> {
     pub target: &'a ObjectName,
     pub source: &'a Object,
     pub empty_source: EmptySource,
+    pub is_filtered: bool,
     /// The steps are to be [folded](super::Folded), so each reader of a work table computes it again.
     pub is_folded: bool,
 }
@@ -85,7 +86,8 @@ impl Delivery<'_> {
     }
 
     fn refuse_empty_source(&self, is_empty: Expr) -> Step {
-        let cause = format!("the source {} is empty. If that is normal, set empty_source.", self.source.name);
+        let or_filtered = if self.is_filtered { ", or no row of it passes the filter" } else { "" };
+        let cause = format!("the source {} is empty{or_filtered}. If that is normal, set empty_source.", self.source.name);
         self.refuse(is_empty, cause, []).because("An empty source is a failed delivery.")
     }
 

@@ -50,6 +50,7 @@ impl<'a> Load<'a> {
             target: &object.name,
             source: warehouse.objects.get(&operation.source)?,
             empty_source: operation.empty_source,
+            is_filtered: matches!(&object.kind, Kind::Historization(history) if history.filter.is_some()),
             is_folded,
         };
         let (body, manual) = match &object.kind {

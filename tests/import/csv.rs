@@ -19,6 +19,7 @@ tables:
     primary_key: [OrderID, line_no]
     csv:
       path: ../in/lines.csv
+      decimal_mark: comma
       null_text: 'NULL'
     columns:
       OrderID: integer

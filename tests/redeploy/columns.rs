@@ -13,6 +13,7 @@ on_each_engine!(
     the_parts_of_a_hash_key_are_renamed_one_after_another,
     history_columns_are_renamed_by_their_setting,
     a_removed_column_stays_and_can_come_back,
+    a_fixed_column_that_comes_back_keeps_its_values,
     a_new_policy_applies_from_the_next_load,
     a_copy_is_rebuilt_for_another_type_or_key,
 );
@@ -137,6 +138,17 @@ fn a_removed_column_stays_and_can_come_back(w: &mut Warehouse) {
     redeploy(w, &chain("Id: int, A: bigint, B: int", RENAMING), "safe");
     w.load(3, "(1, 8, 2)");
     assert_rows(w.history("A"), &["7 | day 1 | day 2", "NULL | day 2 | day 3", "8 | day 3 | open"]);
+}
+
+fn a_fixed_column_that_comes_back_keeps_its_values(w: &mut Warehouse) {
+    let with_it = historized("Id: int, A: int", "columns: {A: {scd: 0}}");
+    deploy(w, &with_it);
+    w.load(1, "(1, 7)");
+    redeploy(w, &historized("Id: int", ""), "abandoned");
+    w.load(2, "(1, NULL), (2, NULL)");
+    redeploy(w, &with_it, "safe");
+    w.load(3, "(1, 8), (2, 9)");
+    assert_rows(w.history("Id, A"), &["1 | 7 | day 1 | open", "2 | 9 | day 2 | open"]);
 }
 
 fn a_new_policy_applies_from_the_next_load(w: &mut Warehouse) {

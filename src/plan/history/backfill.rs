@@ -43,7 +43,9 @@ impl History<'_> {
     fn fill_from(&self, source: &Source, filled: &[Field]) -> Vec<Step> {
         let (stored, fills) = (self.stored("cur"), Relation::Work(FILLS).alias("fil"));
         let value = |field: &Field| {
-            Expr::either(self.is_pending(&field.name), source.column(&field.name), stored.column(&field.name))
+            // A column that was removed and has come back keeps what it holds.
+            let is_open = Expr::All(vec![stored.column(&field.name).null(), self.is_pending(&field.name)]);
+            Expr::either(is_open, source.column(&field.name), stored.column(&field.name))
         };
         let mut values = by_name(&self.table.fields_named([&self.own.surrogate_key]), &stored);
         values.extend(by_name(&self.key.0, source));

@@ -24,6 +24,16 @@ pub fn is_float(ty: &Type) -> bool {
     matches!(ty, Real | Double)
 }
 
+/// Each engine reads other forms of a date in its own way, `24-01-02` as of the year 24, so those must fail.
+fn iso_or_unfit(text: &Sql) -> Sql {
+    let text = atom!("TRIM({text})");
+    let dashed = format!("SUBSTRING({text}, 1, 4) || '-' || SUBSTRING({text}, 5, 2) || '-' || SUBSTRING({text}, 7)");
+    let is_compact = format!("LENGTH({text}) = 8 AND TRANSLATE({text}, '0123456789', '') = ''");
+    atom!(
+        "CASE WHEN {text} LIKE '____-__-__%' THEN {text} WHEN {is_compact} THEN {dashed} ELSE 'unfit: ' || {text} END"
+    )
+}
+
 impl Translator<'_> {
     /// The target's own `CAST`, for a type that it has.
     pub(super) fn cast(&self, value: &Sql, ty: &Type) -> Sql {
@@ -102,7 +112,7 @@ impl Translator<'_> {
             }
             (Text { .. }, Integer { .. } | Decimal { .. } | Numeric | Real | Double | Uuid) => self.cast(sql, to),
             (Text { .. }, Date | Timestamp { digits: 6.. }) if mode == Mode::Cast && self.to != SqlServer => {
-                self.cast(sql, to)
+                self.cast(&iso_or_unfit(sql), to)
             }
             (Integer { .. }, Date | DateTime | Timestamp { .. })
                 if self.from == SqlServer && value.typed.integer() == Some(0) =>

@@ -143,12 +143,12 @@ impl Translator<'_> {
             return Some(Operand { sql, typed: Text { length: Some(length), fixed: false, unicode: true }.into() });
         }
         let text = self.as_text(value).filter(|_| is_local(to) && length <= 10 && matches!(value.ty(), Text { .. }))?;
-        // PostgreSQL makes a date of an empty text, and ignores what follows one.
+        // PostgreSQL makes a date of an empty text, and ignores what follows one. All read `1.2.24` as year 24.
         let checked = atom!("CASE WHEN LENGTH(RTRIM({text})) <> {length} THEN 'unfit: ' || {text} ELSE {text} END");
         let sql = match self.to {
             Postgres => atom!("TO_DATE({checked}, '{postgres}')"),
-            Trino => self.cast(&atom!("DATE_PARSE(RTRIM({text}), '{duckdb}')"), &Date),
-            SqlServer | DuckDb => self.cast(&atom!("STRPTIME({text}, '{duckdb}')"), &Date),
+            Trino => self.cast(&atom!("DATE_PARSE(RTRIM({checked}), '{duckdb}')"), &Date),
+            SqlServer | DuckDb => self.cast(&atom!("STRPTIME({checked}, '{duckdb}')"), &Date),
         };
         Some(Operand { sql, typed: Date.into() })
     }
