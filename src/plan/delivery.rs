@@ -87,7 +87,8 @@ impl Delivery<'_> {
 
     fn refuse_empty_source(&self, is_empty: Expr) -> Step {
         let or_filtered = if self.is_filtered { ", or no row of it passes the filter" } else { "" };
-        let cause = format!("the source {} is empty{or_filtered}. If that is normal, set empty_source.", self.source.name);
+        let cause =
+            format!("the source {} is empty{or_filtered}. If that is normal, set empty_source.", self.source.name);
         self.refuse(is_empty, cause, []).because("An empty source is a failed delivery.")
     }
 

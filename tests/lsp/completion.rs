@@ -56,7 +56,7 @@ fn keys_and_values_come_with_their_documentation() {
     assert!(each(&found, "/documentation/value").iter().all(|text| text.ends_with('.')));
     assert_eq!(each(&editor.at("completion", &with("{scd: 1}", "{scd: ‸}")), "/label")[..3], ["0", "1", "2"]);
     let params = editor.write("dwhc.yaml", "name: test\ndialect: sqlserver\ntargets: [duckdb, ‸]\n");
-    assert_eq!(each(&editor.ask("textDocument/completion", params), "/label"), ["sqlserver", "postgres"]);
+    assert_eq!(each(&editor.ask("textDocument/completion", params), "/label"), ["sqlserver", "postgres", "trino"]);
 }
 
 #[test]

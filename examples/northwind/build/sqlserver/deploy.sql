@@ -643,7 +643,7 @@ INSERT INTO #planned_columns VALUES
     (N'stg.customers', 7, N'country', N'Country', N'nvarchar(15)', 0, N'text', 15, 0, 1, N'', 0, 0),
     (N'stg.customers', 8, N'creditlimit', N'CreditLimit', N'money', 0, N'number', 1496, 4, 1, N'', 0, 0),
     (N'stg.customers', 9, N'customersince', N'CustomerSince', N'date', 0, N'timestamp', 0, 0, 0, N'', 1, 0);
-INSERT INTO #planned VALUES (N'cfg.hist_stg_customers', N'procedure', N'CFG', N'HIST_STG_Customers', N'e7db026774732613', N'e3b0c44298fc1c14', N'', 0, 0, N'', N'');
+INSERT INTO #planned VALUES (N'cfg.hist_stg_customers', N'procedure', N'CFG', N'HIST_STG_Customers', N'746a4ce6e5fb4b28', N'e3b0c44298fc1c14', N'', 0, 0, N'', N'');
 INSERT INTO #planned VALUES (N'dwh.dim_customers', N'view', N'DWH', N'DIM_Customers', N'144fe4f98d1ce296', N'', N'', 0, 0, N'', N'');
 INSERT INTO #planned VALUES
     (N'dwh.dim_customers_t', N'persisting', N'DWH', N'DIM_Customers_T', N'7d6c63a646546c1c', N'104bf7826716fe4c', N'history', 0, 0, N'', N''),
@@ -1535,7 +1535,8 @@ BEGIN
         INSERT INTO #fills WITH (TABLOCK) ([SATZ_ID], [CustomerID], [CustomerSince])
         SELECT cur.[SATZ_ID], src.[CustomerID],
                CASE
-                   WHEN EXISTS (
+                   WHEN cur.[CustomerSince] IS NULL
+                       AND EXISTS (
                            SELECT 1
                            FROM [CFG].[OBJECT_COLUMNS] AS col
                            WHERE col.[object_id] = N'stg.customers' AND col.[is_pending] = 1 AND col.[id] = N'customersince'
