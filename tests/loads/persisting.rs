@@ -156,7 +156,7 @@ fn historical_leaves_closed_versions_alone(w: &mut Warehouse) {
     w.load(1, "(1, 10, 0), (2, 20, 0), (3, 30, -1), (4, 40, 0)");
     w.load(2, "(4, 40, 0)");
     // One closed version changes, one leaves the view, and one enters it.
-    w.db.execute("UPDATE STG.Part SET Stock = CASE Id WHEN 2 THEN -1 ELSE 9 END WHERE Id < 4");
+    w.db.execute("UPDATE STG.Part SET stock = CASE Id WHEN 2 THEN -1 ELSE 9 END WHERE Id < 4");
     w.load(3, "(4, 40, 0)");
     assert_rows(w.rows("DWH.Part_T", "Id, Stock"), &["1 | 0", "2 | 0", "3 | 9", "4 | 0"]);
 }
