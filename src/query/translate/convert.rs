@@ -111,6 +111,10 @@ impl Translator<'_> {
                 self.cast(&atom!("CASE WHEN {sql} = N'' THEN N'empty' ELSE {sql} END"), to)
             }
             (Text { .. }, Integer { .. } | Decimal { .. } | Numeric | Real | Double | Uuid) => self.cast(sql, to),
+            // Trino reads no date that has a time of day.
+            (Text { .. }, Date) if mode == Mode::Cast && self.to == Trino => {
+                self.cast(&self.cast(&iso_or_unfit(sql), &Type::INSTANT), to)
+            }
             (Text { .. }, Date | Timestamp { digits: 6.. }) if mode == Mode::Cast && self.to != SqlServer => {
                 self.cast(&iso_or_unfit(sql), to)
             }
